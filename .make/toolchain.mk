@@ -1,0 +1,33 @@
+# Finds AFL++ and the LLVM it was built for, and names the Debian package of whatever is missing.
+
+# As closurex-cc does: in AFL_PATH first, then in PATH.
+AFL_COMPILER := $(shell PATH="$${AFL_PATH:+$$AFL_PATH:}$$PATH" command -v afl-clang-fast)
+afl_llvm := $(if $(AFL_COMPILER),$(shell AFL_QUIET=1 "$(AFL_COMPILER)" -h 2>&1 | \
+    sed -n 's/.*LLVM version \([0-9]*\) using the binary path "\(.*\)".*/\1 \2/p'))
+LLVM_MAJOR := $(word 1,$(afl_llvm))
+LLVM_BIN := $(word 2,$(afl_llvm))
+
+# Not taken from the environment, where a fuzzing set-up often has CC=afl-clang-fast.
+CC := $(LLVM_BIN)/clang
+CXX := $(LLVM_BIN)/clang++
+LLVM_CONFIG := $(LLVM_BIN)/llvm-config
+LLVM_INCLUDE = $(shell $(LLVM_CONFIG) --includedir 2>/dev/null)
+
+# $(call need,WHAT,PACKAGE,FOUND) stops with one line if FOUND is empty.
+need = $(if $(strip $3),,$(error $1 is missing: install the Debian package $2))
+need_tool = $(call need,$1,$2,$(shell command -v $1))
+need_header = $(call need,$1,$2,$(shell $(CC) $(CPPFLAGS) -E -include $1 -x c /dev/null \
+    >/dev/null 2>&1 && echo found))
+
+.PHONY: need-compiler need-llvm
+need-compiler:
+	@: $(call need,afl-clang-fast,afl++,$(AFL_COMPILER))
+	@: $(if $(LLVM_MAJOR),,$(error $(AFL_COMPILER) was built without LLVM: \
+	    rebuild it with LLVM or install the Debian package afl++))
+	@: $(call need_tool,$(firstword $(CC)),clang-$(LLVM_MAJOR))
+	@: $(call need_tool,objcopy,binutils)
+	@: $(call need_header,stdio.h,libc6-dev)
+
+need-llvm: need-compiler
+	@: $(call need_tool,$(LLVM_CONFIG),llvm-$(LLVM_MAJOR)-dev)
+	@: $(call need,llvm/Pass.h,llvm-$(LLVM_MAJOR)-dev,$(wildcard $(LLVM_INCLUDE)/llvm/Pass.h))

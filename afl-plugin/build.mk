@@ -1,0 +1,48 @@
+# The compiler wrapper, the closurex command, the header, the mutator and the loader.
+
+part = $(call objects,$(call sources,afl-plugin/$1,%.c))
+
+WRAPPER := $(BUILD)/bin/closurex-cc
+$(WRAPPER): $(call part,wrapper)
+	$(call say,LD )
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+$(BUILD)/bin/closurex-c++: | $(WRAPPER)
+	$(Q)ln -sf closurex-cc $@
+
+CLI_LIBS := -ljansson -lmd -lelf
+.PHONY: need-cli-libraries
+need-cli-libraries: need-compiler
+	@: $(call need_header,jansson.h,libjansson-dev)
+	@: $(call need_header,sha2.h,libmd-dev)
+	@: $(call need_header,gelf.h,libelf-dev)
+
+$(call part,cli): | need-cli-libraries
+$(BUILD)/bin/closurex: $(call part,cli)
+	$(call say,LD )
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -o $@
+
+$(BUILD)/include/closurex.h: afl-plugin/include/closurex.h
+	$(call say,CP )
+	$(Q)cp $< $@
+
+$(call part,mutator): PART_FLAGS += -fPIC
+$(BUILD)/lib/libclosurex-mutator.so: $(call part,mutator)
+	$(call say,LD )
+	$(Q)$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+# The loader is itself a target. AFL++'s settings in the caller's environment must not shape it.
+LOADER_SOURCES := $(call sources,afl-plugin/loader,%.c)
+LOADER_LIBS := -ldl
+without_afl_settings = env $(addprefix -u ,$(filter-out AFL_PATH,$(filter AFL_%,$(.VARIABLES))))
+$(BUILD)/bin/closurex-loader: $(LOADER_SOURCES) $(wildcard afl-plugin/loader/*.h) $(WRAPPER) \
+    $(PASSES) $(if $(wildcard afl-plugin/runtime/*.c),$(RUNTIME))
+	$(call say,CC )
+	$(Q)$(without_afl_settings) AFL_QUIET=1 $(WRAPPER) $(C_BASE) $(WARNINGS) -O2 \
+	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_SOURCES) $(LOADER_LIBS) -o $@
+
+all: $(WRAPPER) $(BUILD)/bin/closurex-c++
+all: $(if $(wildcard afl-plugin/include/closurex.h),$(BUILD)/include/closurex.h)
+all: $(if $(call part,mutator),$(BUILD)/lib/libclosurex-mutator.so)
+all: $(if $(LOADER_SOURCES),$(BUILD)/bin/closurex-loader)
+all: $(if $(wildcard afl-plugin/cli/main.c),$(BUILD)/bin/closurex)

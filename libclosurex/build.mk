@@ -1,0 +1,17 @@
+# The runtime: libclosurex and the control loop, joined into the one object that targets link.
+
+RUNTIME := $(BUILD)/lib/closurex/runtime.o
+RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,%.c %.S))
+
+# The user's CFLAGS do not apply: this code runs while libc's own state is being put back.
+RUNTIME_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
+    -fcf-protection=none -U_FORTIFY_SOURCE
+$(RUNTIME_OBJECTS): PART_FLAGS = $(RUNTIME_FLAGS)
+
+# Hidden symbols become local, so that none can clash with the program's.
+$(RUNTIME): $(RUNTIME_OBJECTS)
+	$(call say,LD )
+	$(Q)$(LD) -r $^ -o $@
+	$(Q)objcopy --localize-hidden $@
+
+all: $(if $(wildcard afl-plugin/runtime/*.c),$(RUNTIME))
