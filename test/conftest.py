@@ -1,0 +1,26 @@
+"""What all tests share: a clean environment, and the closing `N passed, N failed` line."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+# A developer's own settings would change what is built and how it runs.
+INHERITED_SETTINGS = ("CLOSUREX_", "AFL_USE_", "AFL_LLVM_", "ASAN_OPTIONS", "LSAN_OPTIONS",
+                      "MSAN_OPTIONS", "UBSAN_OPTIONS")
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.startswith(INHERITED_SETTINGS)]:
+        del os.environ[name]
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput") or not reporter.stats:
+        return
+    passed, failed, errors, skipped = (len(reporter.stats.get(outcome, ()))
+                                       for outcome in ("passed", "failed", "error", "skipped"))
+    reporter.write_line(f"{passed} passed, {failed + errors} failed"
+                        + (f", {skipped} skipped" if skipped else ""))
