@@ -1,0 +1,64 @@
+// The instances and saved inputs of an afl-fuzz output folder.
+#include "afl-plugin/cli/common/campaign.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/text.h"
+
+static bool holds(const char *folder, const char *name, bool (*is_right_kind)(const char *)) {
+  char *path = join_path(folder, name);
+  bool found = is_right_kind(path);
+  free(path);
+  return found;
+}
+
+static bool is_instance(const char *folder) {
+  return holds(folder, "fuzzer_stats", is_file) || holds(folder, "fuzzer_setup", is_file) ||
+         holds(folder, "closurex_stats", is_file) ||
+         (holds(folder, "queue", is_folder) && holds(folder, "crashes", is_folder));
+}
+
+static struct strings list_or_fail(const char *folder) {
+  struct strings paths = {0};
+  if (!list_folder(folder, &paths)) fail("cannot read the folder %s: %s", folder, strerror(errno));
+  return paths;
+}
+
+struct strings find_instances(const char *out_dir) {
+  struct strings instances = {0};
+  if (is_instance(out_dir)) {
+    strings_add(&instances, copy_string(out_dir));
+    return instances;
+  }
+  struct strings children = list_or_fail(out_dir);
+  for (size_t i = 0; i < children.count; i++)
+    if (is_instance(children.items[i])) strings_add(&instances, copy_string(children.items[i]));
+  strings_free(&children);
+  return instances;
+}
+
+static void add_inputs(const char *folder, struct strings *paths) {
+  struct strings files = list_or_fail(folder);
+  for (size_t i = 0; i < files.count; i++) {
+    const char *name = file_name(files.items[i]);
+    if (name[0] != '.' && strcmp(name, "README.txt") != 0 && is_file(files.items[i]))
+      strings_add(paths, copy_string(files.items[i]));
+  }
+  strings_free(&files);
+}
+
+void find_saved_inputs(const char *instance, const char *kind, struct strings *paths) {
+  struct strings children = list_or_fail(instance);
+  char *set_aside = format("%s.", kind);
+  for (size_t i = 0; i < children.count; i++) {
+    const char *name = file_name(children.items[i]);
+    if ((strcmp(name, kind) == 0 || starts_with(name, set_aside)) && is_folder(children.items[i]))
+      add_inputs(children.items[i], paths);
+  }
+  free(set_aside);
+  strings_free(&children);
+}

@@ -1,0 +1,48 @@
+// Messages to the user on standard error, and giving up.
+#include "afl-plugin/cli/common/fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "afl-plugin/cli/common/progress.h"
+#include "afl-plugin/cli/common/text.h"
+
+static int failure_status = 2;
+
+void set_failure_status(int status) { failure_status = status; }
+
+__attribute__((format(printf, 1, 0))) static void say(const char *pattern, va_list arguments) {
+  char *message = NULL;
+  if (vasprintf(&message, pattern, arguments) < 0) fail_out_of_memory();
+  progress_clear();
+  fflush(stdout);
+  const char *prefix = "closurex: ";
+  for (char *rest = message; rest; prefix = "") {
+    char *line = printable(strsep(&rest, "\n"));
+    fprintf(stderr, "%s%s\n", prefix, line);
+    free(line);
+  }
+  free(message);
+}
+
+void notice(const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  say(pattern, arguments);
+  va_end(arguments);
+}
+
+void fail(const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  say(pattern, arguments);
+  va_end(arguments);
+  exit(failure_status);
+}
+
+void fail_out_of_memory(void) {
+  fputs("closurex: out of memory\n", stderr);
+  exit(failure_status);
+}
