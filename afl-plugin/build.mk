@@ -26,7 +26,7 @@ $(BUILD)/include/closurex.h: afl-plugin/include/closurex.h
 	$(call say,CP )
 	$(Q)cp $< $@
 
-$(call part,mutator): PART_FLAGS += -fPIC
+$(call part,mutator): PART_FLAGS += -fPIC -fvisibility=hidden
 $(BUILD)/lib/libclosurex-mutator.so: $(call part,mutator)
 	$(call say,LD )
 	$(Q)$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -o $@
