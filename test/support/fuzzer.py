@@ -32,7 +32,8 @@ class Campaign:
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(seeds):
             (corpus / f"seed-{index}").write_bytes(seed)
-        command = [*launcher, "afl-fuzz", "-i", corpus, "-o", self.out, "-s", "1",
+        command = [*launcher, "afl-fuzz", "-o", self.out, "-s", "1",
+                   *(() if "-i" in options else ("-i", corpus)),
                    *(() if "-t" in options else ("-t", "5000")),
                    *(() if execs is None else ("-E", str(execs))), *options, "--", *target]
         with self.log_path.open("wb") as log:
