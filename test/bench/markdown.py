@@ -1,0 +1,133 @@
+"""Lays results out as Markdown tables."""
+
+from __future__ import annotations
+
+from statistics import median
+from typing import Callable, Optional
+
+from bench.results import CLOSUREX, FORK, PERSISTENT, Row, Sample, Table
+from bench.summary import Summary, hit_rate, is_broken, mean_ratio, ratio, summarize
+
+COLUMNS = (FORK, PERSISTENT, CLOSUREX)
+BROKEN = " †"
+
+
+def grid(header: list[str], rows: list[list[str]]) -> list[str]:
+    rule = ["---"] + ["---:"] * (len(header) - 1)
+    return ["| " + " | ".join(cells) + " |" for cells in (header, rule, *rows)]
+
+
+def times(value: Optional[float]) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def speed(samples: list[Sample]) -> str:
+    summary = summarize(samples)
+    if not summary:
+        return "fails"
+    digits = 1 if summary.speed < 100 else 0
+    return f"{summary.speed:,.{digits}f}" + (f" ±{summary.spread:.0%}" if len(samples) > 1 else "")
+
+
+def side_by_side(row: Row, show: Callable[[Summary], str]) -> str:
+    summaries = (summarize(row.columns[column]) for column in COLUMNS)
+    return " / ".join(show(summary) if summary else "-" for summary in summaries)
+
+
+def mean_cells(title: str, rows: list[Row]) -> list[str]:
+    cells = [title, "", "", ""]
+    for baseline in (FORK, PERSISTENT):
+        mean, count = mean_ratio(rows, CLOSUREX, baseline)
+        partial = f" ({count} of {len(rows)})" if count < len(rows) else ""
+        cells.append(f"**{times(mean)}**{partial}")
+    return cells
+
+
+def three_ways(table: Table, extras: dict[str, Callable[[Row], str]]) -> list[str]:
+    """The fork server, persistent mode and ClosureX, then the columns in `extras`."""
+    rows = []
+    for name, row in table.items():
+        speeds = [speed(row.columns[each]) + BROKEN * is_broken(row, each) for each in COLUMNS]
+        ratios = [times(ratio(row, CLOSUREX, baseline)) for baseline in (FORK, PERSISTENT)]
+        rows.append([name, *speeds, *ratios, *(show(row) for show in extras.values())])
+    means = [mean_cells("geometric mean", list(table.values()))]
+    sound = [row for row in table.values() if not is_broken(row, PERSISTENT)]
+    if 0 < len(sound) < len(table):
+        means.append(mean_cells(f"the {len(sound)} where persistent mode works", sound))
+    rows += [cells + [""] * len(extras) for cells in means]
+    header = ["execs/s", *COLUMNS, f"× {FORK}", f"× {PERSISTENT}", *extras]
+    lines = grid(header, rows) + ["", f"Figures in threes are {' / '.join(COLUMNS)}."]
+    if any(is_broken(row, column) for row in table.values() for column in COLUMNS):
+        lines.append("† Broken: its results fall well short of the fork server's.")
+    return lines
+
+
+def campaigns(table: Table) -> list[str]:
+    extras: dict[str, Callable[[Row], str]] = {
+        "stability, %": lambda row: side_by_side(row, lambda each: f"{each.stability:.1f}"),
+        "edges": lambda row: side_by_side(row, lambda each: f"{each.edges:.0f}"),
+    }
+    return three_ways(table, extras)
+
+
+def replays(table: Table) -> list[str]:
+    def agreement(row: Row) -> str:
+        return " / ".join(f"{100 * row.agreement[column]:.0f}" for column in COLUMNS)
+
+    return three_ways(table, {"inputs with the fork server's coverage, %": agreement})
+
+
+def pairs(table: Table, labels: dict[str, str]) -> list[str]:
+    """Rows of two columns each, the second compared with the first."""
+    rows = []
+    for name, row in table.items():
+        first, second = row.columns
+        cells = [f"{column}: {speed(samples)}" for column, samples in row.columns.items()]
+        rows.append([labels.get(name, name), *cells, times(ratio(row, second, first))])
+        if row.own_memory_kib and summarize(row.columns[second]):
+            used = median(sample.memory_kib for sample in row.columns[second])
+            cells = [f"alone: {row.own_memory_kib / 1024:,.0f}", f"fuzzed: {used / 1024:,.0f}"]
+            rows.append([f"memory with {second}, in MiB", *cells, times(used / row.own_memory_kib)])
+    return grid(["execs/s", "A", "B", "B / A"], rows)
+
+
+def policies(table: Table) -> list[str]:
+    rows = []
+    for row in table.values():
+        for column, samples in row.columns.items():
+            summary, hits = summarize(samples), hit_rate(samples)
+            cells = [column, speed(samples), times(ratio(row, column, "none"))]
+            cells.append("-" if hits is None else f"{hits:.1%}")
+            cells.append(f"{summary.edges:,.0f} ±{summary.edges_spread:.0%}" if summary else "-")
+            cells.append(f"{summary.stability:.1f}" if summary else "-")
+            rows.append(cells)
+    return grid(["policy", "execs/s", "× none", "cache hits", "edges", "stability, %"], rows)
+
+
+def remarks(samples: list[Sample]) -> list[str]:
+    """What a reader must know about a column besides its figures."""
+    found = [sample.error for sample in samples if sample.error]
+    for sample in samples:
+        if sample.closurex_stats.get("mode") == "fork":
+            found.append(f"forks for each run ({sample.closurex_stats.get('mode_reason')})")
+    if crashes := max((sample.crashes for sample in samples), default=0):
+        found.append(f"saved crashes, up to {crashes} in a round")
+    return list(dict.fromkeys(found))
+
+
+def notes(table: Table) -> list[str]:
+    """Failures, and the conditions of the rows; a table may be merged from several runs."""
+    lines = [
+        f"- {name}, {column}: {remark}"
+        for name, row in table.items()
+        for column, samples in row.columns.items()
+        for remark in remarks(samples)
+    ]
+    names_by_conditions: dict[str, list[str]] = {}
+    for name, row in table.items():
+        conditions = "; ".join(f"{key} {value}" for key, value in row.conditions.items())
+        names_by_conditions.setdefault(conditions, []).append(name)
+    for conditions, names in names_by_conditions.items():
+        subject = "Conditions" if len(names) == len(table) else f"Conditions of {', '.join(names)}"
+        lines.append(f"- {subject}: {conditions}")
+    return lines

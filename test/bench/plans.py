@@ -1,0 +1,154 @@
+"""Says which campaigns make up a row of each table, and builds what they need."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Callable
+
+from bench import corpus, memory
+from bench.builds import Builder, Target
+from bench.campaign import Campaign
+from bench.results import CLOSUREX, FORK, PERSISTENT, Row
+from support.paths import MUTATOR, ROOT
+
+KINDS = {FORK: "afl", PERSISTENT: "persistent", CLOSUREX: "closurex"}
+POLICIES = ("none", "balanced", "aggressive", "upper-quartile")
+NO_MUTATOR = "no mutator"
+SQL_DICTIONARY = ROOT / "harness-template" / "sqlite" / "sql.dict"
+
+
+@dataclass
+class Plan:
+    """The campaigns to run in turns, and the row that gets their samples."""
+
+    campaigns: dict[str, Campaign]
+    row: Row = field(default_factory=lambda: Row({}))
+
+
+@dataclass
+class Planner:
+    builder: Builder
+    replay_mutator: Path
+    scratch: Path
+    cores: list[int]
+
+    def replaying(self, campaign: Campaign, inputs: Path) -> Campaign:
+        """The same campaign, running only `inputs`, in turn, after its seeds."""
+        settings = {
+            "AFL_CUSTOM_MUTATOR_LIBRARY": str(self.replay_mutator),
+            "AFL_CUSTOM_MUTATOR_ONLY": "1",
+            "AFL_DISABLE_TRIM": "1",
+            "AFL_FAST_CAL": "1",
+            "BENCH_REPLAY": str(inputs),
+        }
+        return replace(campaign, options=["-t", "10000"], settings=campaign.settings | settings)
+
+    def words(self, *words: str) -> Path:
+        """A folder with one input for each word, for programs/workload.c."""
+        folder = self.scratch / "-".join(("inputs", *words))
+        folder.mkdir(exist_ok=True)
+        for word in words:
+            (folder / word).write_text(word + "\n")
+        return folder
+
+
+def program(planner: Planner, name: str, suffix: str = "") -> Plan:
+    targets = {
+        column: planner.builder.target(kind + suffix, name) for column, kind in KINDS.items()
+    }
+    seeds = targets[FORK].seeds
+    campaigns = {column: Campaign(target.command, seeds) for column, target in targets.items()}
+    return Plan(campaigns, Row({}, source=targets[FORK].source))
+
+
+def program_on_corpus(planner: Planner, name: str, suffix: str = "") -> Plan:
+    plan = program(planner, name, suffix)
+    folder = planner.builder.cache / "corpus" / name
+    inputs = corpus.fixed_corpus(planner.builder.target("afl", name), folder, planner.cores)
+    commands = {column: campaign.command for column, campaign in plan.campaigns.items()}
+    plan.row.agreement = corpus.agreement(commands[FORK], commands, inputs)
+    for column, command in commands.items():
+        plan.campaigns[column] = planner.replaying(Campaign(command, inputs), inputs)
+    return plan
+
+
+def harness(planner: Planner, name: str) -> Plan:
+    stock, ours = planner.builder.target("afl", name), planner.builder.target("closurex", name)
+    campaigns = {
+        # The driver's argument is the number of inputs that one child serves.
+        FORK: Campaign([stock.program, "-1"], stock.seeds),
+        PERSISTENT: Campaign(stock.command, stock.seeds),
+        CLOSUREX: Campaign(ours.command, stock.seeds),
+    }
+    return Plan(campaigns, Row({}, source=stock.source))
+
+
+def workload(planner: Planner, target: Target, mebibytes: int, word: str) -> Campaign:
+    campaign = Campaign([target.program, str(mebibytes), "@@"], planner.words("small"))
+    return planner.replaying(campaign, planner.words(word))
+
+
+def large_heap(planner: Planner) -> Plan:
+    target = planner.builder.target("closurex", "workload")
+    small, large = (workload(planner, target, size, "small") for size in (1, 1024))
+    own = memory.peak_kib([*large.command[:-1], str(large.seeds / "small")])
+    campaigns = {"1 MiB": small, "1 GiB": replace(large, measure_memory=True)}
+    return Plan(campaigns, Row({}, own_memory_kib=own))
+
+
+def against_fork_server(planner: Planner, mebibytes: int, word: str) -> Plan:
+    campaigns = {}
+    for column in (FORK, CLOSUREX):
+        target = planner.builder.target(KINDS[column], "workload-deferred")
+        campaigns[column] = workload(planner, target, mebibytes, word)
+    return Plan(campaigns)
+
+
+def after_dirty_run(planner: Planner) -> Plan:
+    small = against_fork_server(planner, 100, "small").campaigns[CLOSUREX]
+    after = replace(small, seeds=planner.words("small", "dirty"))
+    return Plan({"with none before": small, "after it": after})
+
+
+def two_instances(planner: Planner, column: str) -> Plan:
+    one = against_fork_server(planner, 1, "small").campaigns[column]
+    return Plan({"one": one, "two": replace(one, instances=2)})
+
+
+# Each case compares its second column with its first.
+SCALING: dict[str, tuple[str, Callable[[Planner], Plan]]] = {
+    "heap": ("small runs, by start-up heap", large_heap),
+    "dirty": ("every run dirties 100 MiB", lambda p: against_fork_server(p, 100, "dirty")),
+    "after-dirty": ("small runs, and a run that dirties 100 MiB", after_dirty_run),
+    "crash": ("every run crashes", lambda p: against_fork_server(p, 1, "crash")),
+    "setuid": ("every run calls setuid", lambda p: against_fork_server(p, 1, "setuid")),
+    "cores": ("instances of ClosureX, one to a core", lambda p: two_instances(p, CLOSUREX)),
+    "cores-fork": ("instances of the fork server", lambda p: two_instances(p, FORK)),
+}
+
+
+def scaling(planner: Planner, name: str) -> Plan:
+    return SCALING[name][1](planner)
+
+
+def policies(planner: Planner, name: str) -> Plan:
+    target = planner.builder.target("closurex", name)
+    # Trimming a seed of this length would take up most of a short campaign.
+    plain = Campaign(
+        target.command, target.seeds, ["-x", str(SQL_DICTIONARY)], {"AFL_DISABLE_TRIM": "1"}
+    )
+    mutator = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(MUTATOR), "AFL_CUSTOM_MUTATOR_ONLY": "1"}
+    campaigns = {NO_MUTATOR: plain}
+    for policy in POLICIES:
+        settings = plain.settings | mutator | {"CLOSUREX_POLICY": policy}
+        campaigns[policy] = replace(plain, settings=settings)
+    return Plan(campaigns, Row({}, source=target.source))
+
+
+def cache_cost(planner: Planner, name: str) -> Plan:
+    """The seeds in turn: each begins with another statement, so the cache never hits."""
+    target = planner.builder.target("closurex", name)
+    cached = planner.replaying(Campaign(target.command, target.seeds), target.seeds)
+    uncached = replace(cached, settings=cached.settings | {"CLOSUREX_SNAPSHOT": "main"})
+    return Plan({"cache off": uncached, "cache on": cached}, Row({}, source=target.source))

@@ -1,0 +1,50 @@
+/* usage: workload MEBIBYTES FILE
+ * Fills that much heap during start-up, then does what the file's first word says:
+ * "dirty" writes to every page of it, "crash" aborts, "setuid" makes a call that cannot be undone,
+ * and anything else writes to a few pages. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, BLOCK = 64 * 1024, BLOCKS_PER_MEBIBYTE = 16, SMALL_RUN_BLOCKS = 4 };
+
+static char **blocks;
+static size_t block_count;
+
+/* Blocks of this size come from the heap proper, not from mappings of their own. */
+static void fill_heap(size_t mebibytes) {
+  block_count = mebibytes * BLOCKS_PER_MEBIBYTE;
+  blocks = calloc(block_count, sizeof *blocks);
+  for (size_t i = 0; i < block_count; i++) {
+    if (!blocks || !(blocks[i] = malloc(BLOCK))) exit(1);
+    memset(blocks[i], 1, BLOCK);
+  }
+}
+
+static void write_every_page(void) {
+  for (size_t i = 0; i < block_count; i++)
+    for (size_t offset = 0; offset < BLOCK; offset += PAGE) blocks[i][offset]++;
+}
+
+static void write_few_pages(void) {
+  for (size_t i = 0; i < SMALL_RUN_BLOCKS; i++) blocks[i * block_count / SMALL_RUN_BLOCKS][0]++;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3 || atoi(argv[1]) < 1) return 2;
+  fill_heap(atoi(argv[1]));
+#ifdef DEFERRED
+  __AFL_INIT();
+#endif
+  char word[16] = "";
+  FILE *file = fopen(argv[2], "r");
+  if (!file || fscanf(file, "%15s", word) != 1) return 1;
+  if (!strcmp(word, "crash")) abort();
+  if (!strcmp(word, "setuid")) return setuid(getuid()) != 0;
+  if (!strcmp(word, "dirty"))
+    write_every_page();
+  else
+    write_few_pages();
+  return 0;
+}

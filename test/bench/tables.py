@@ -1,0 +1,88 @@
+"""The list of tables: their rows, how a row is planned, and how the table is printed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Callable
+
+from bench import markdown, plans
+from bench.errors import BenchError
+from bench.results import Results, Table
+
+PROGRAMS = tuple(
+    "bsdtar djpeg dwarfdump freetype giftext libbpf libpcap md4c xmllint zlib".split()
+)
+HARNESSES = ("jsoncpp-fuzzer", "libbpf-fuzzer", "libxml2-fuzzer", "md4c-fuzzer")
+
+
+@dataclass(frozen=True)
+class Definition:
+    title: str
+    rows: tuple[str, ...]
+    seconds: int
+    plan: Callable[[plans.Planner, str], plans.Plan]
+    render: Callable[[Table], list[str]]
+
+
+TABLES = {
+    "programs": Definition("Programs", PROGRAMS, 3, plans.program, markdown.campaigns),
+    "asan": Definition(
+        "Programs under ASan",
+        PROGRAMS,
+        3,
+        partial(plans.program, suffix="-asan"),
+        markdown.campaigns,
+    ),
+    "corpus": Definition("A fixed corpus", PROGRAMS, 1, plans.program_on_corpus, markdown.replays),
+    "corpus-asan": Definition(
+        "A fixed corpus under ASan",
+        PROGRAMS,
+        1,
+        partial(plans.program_on_corpus, suffix="-asan"),
+        markdown.replays,
+    ),
+    "harnesses": Definition("libFuzzer harnesses", HARNESSES, 3, plans.harness, markdown.campaigns),
+    "scaling": Definition(
+        "Scaling",
+        tuple(plans.SCALING),
+        2,
+        plans.scaling,
+        partial(markdown.pairs, labels={name: case[0] for name, case in plans.SCALING.items()}),
+    ),
+    "policies": Definition("Snapshot policies", ("sqlite",), 6, plans.policies, markdown.policies),
+    "cache": Definition(
+        "The prefix cache with no shared prefixes",
+        ("sqlite",),
+        2,
+        plans.cache_cost,
+        partial(markdown.pairs, labels={}),
+    ),
+}
+
+
+def select(tables: list[str], names: list[str]) -> list[tuple[str, str]]:
+    """The (table, row) pairs to run. A name given with no table means its first table only."""
+    wanted = dict.fromkeys(tables or TABLES)
+    pairs = [(table, row) for table in wanted for row in TABLES[table].rows]
+    if not names:
+        return pairs
+    chosen = []
+    for name in dict.fromkeys(names):
+        matches = [pair for pair in pairs if pair[1] == name]
+        if not matches:
+            known = " ".join(dict.fromkeys(row for _, row in pairs))
+            raise BenchError(f"no row is named {name!r}; choose from: {known}")
+        chosen += matches if tables else matches[:1]
+    return chosen
+
+
+def report(results: Results) -> str:
+    """Every table that has results, as Markdown."""
+    lines = []
+    for name, definition in TABLES.items():
+        table = {row: results[name][row] for row in definition.rows if row in results.get(name, {})}
+        if table:
+            lines += [f"### {definition.title}", "", *definition.render(table), ""]
+            lines += [*markdown.notes(table), ""]
+    return "\n".join(lines)
