@@ -11,6 +11,13 @@ INHERITED_SETTINGS = ("CLOSUREX_", "AFL_USE_", "AFL_LLVM_", "ASAN_OPTIONS", "LSA
                       "MSAN_OPTIONS", "UBSAN_OPTIONS")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=1, help="seeds input orders and property tests")
+    parser.addoption("--sequences", type=int, default=3000, help="size of the state property test")
+    parser.addoption("--storm-runs", type=int, default=3000, help="size of each kill storm")
+    parser.addoption("--soak-runs", type=int, default=10000, help="size of the soak test")
+
+
 def pytest_configure():
     for name in [name for name in os.environ if name.startswith(INHERITED_SETTINGS)]:
         del os.environ[name]

@@ -111,9 +111,15 @@ class ForkServer:
 
     def begin(self, data: bytes) -> int:
         """The first half of a run: asks for it and returns its pid."""
+        self.request(data)
+        return self.receive_pid()
+
+    def request(self, data: bytes) -> None:
         self._deliver(data)
         ctypes.memset(self.coverage.address, 0, self.map_size)
         self._send(int(self.killed))
+
+    def receive_pid(self) -> int:
         pid = self._receive("a pid")
         if not 1 < pid < 1 << 31:
             raise ProtocolError(f"reported pid {pid}")
