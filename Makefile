@@ -1,6 +1,11 @@
 # Builds ClosureX into $(BUILD). The targets and settings are described in docs/building.md.
+#
+#   make                       build; installs nothing
+#   make demo, test, lint, bench, deb    each first installs the Debian packages that it lacks
+#   make install, uninstall    under $(DESTDIR)$(PREFIX)
 
 BUILD ?= build
+PREFIX ?= /usr/local
 
 .DELETE_ON_ERROR:
 .SUFFIXES:
@@ -11,6 +16,7 @@ all:
 include .make/toolchain.mk
 include .make/compile.mk
 include libclosurex/build.mk
+include llvm-passes/build.mk
 include afl-plugin/build.mk
 include test/build.mk
 

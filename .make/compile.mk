@@ -17,10 +17,10 @@ record = @mkdir -p $(@D); echo '$1' | cmp -s - $@ || echo '$1' >$@
 say = @mkdir -p $(@D); $(if $(V),,echo '  $1 $@')
 Q := $(if $(V),,@)
 
-# Everything is rebuilt when AFL++ moves to another LLVM, or warnings become errors.
+# Everything is rebuilt when AFL++ moves to another LLVM.
 SETTINGS := $(BUILD)/obj/settings
 $(SETTINGS): need-compiler
-	$(call record,$(VERSION) $(LLVM_MAJOR) $(CC) $(WARNINGS))
+	$(call record,$(VERSION) $(LLVM_MAJOR) $(CC))
 
 PART_FLAGS = $(CPPFLAGS) $(CFLAGS)
 

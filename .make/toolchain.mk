@@ -1,9 +1,10 @@
 # Finds AFL++ and the LLVM it was built for, and names the Debian package of whatever is missing.
 
 # As closurex-cc does: in AFL_PATH first, then in PATH.
-AFL_COMPILER := $(shell PATH="$${AFL_PATH:+$$AFL_PATH:}$$PATH" command -v afl-clang-fast)
-afl_llvm := $(if $(AFL_COMPILER),$(shell AFL_QUIET=1 "$(AFL_COMPILER)" -h 2>&1 | \
-    sed -n 's/.*LLVM version \([0-9]*\) using the binary path "\(.*\)".*/\1 \2/p'))
+WITH_AFL := PATH="$(if $(AFL_PATH),$(AFL_PATH):)$$PATH"
+AFL_COMPILER := $(shell $(WITH_AFL); command -v afl-clang-fast)
+afl_llvm := $(if $(AFL_COMPILER),$(shell env -i PATH="$$PATH" AFL_QUIET=1 "$(AFL_COMPILER)" -h \
+    2>&1 | sed -n 's/.*LLVM version \([0-9]*\) using the binary path "\(.*\)".*/\1 \2/p'))
 LLVM_MAJOR := $(word 1,$(afl_llvm))
 LLVM_BIN := $(word 2,$(afl_llvm))
 
@@ -11,6 +12,7 @@ LLVM_BIN := $(word 2,$(afl_llvm))
 CC := $(LLVM_BIN)/clang
 CXX := $(LLVM_BIN)/clang++
 LLVM_CONFIG := $(LLVM_BIN)/llvm-config
+TARGET := $(if $(LLVM_BIN),$(shell $(CC) -dumpmachine 2>/dev/null))
 LLVM_INCLUDE = $(shell $(LLVM_CONFIG) --includedir 2>/dev/null)
 
 # $(call need,WHAT,PACKAGE,FOUND) stops with one line if FOUND is empty.

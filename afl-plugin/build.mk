@@ -3,9 +3,19 @@
 part = $(call objects,$(call sources,afl-plugin/$1,%.c))
 
 WRAPPER := $(BUILD)/bin/closurex-cc
-$(WRAPPER): $(call part,wrapper)
+EXPORTS := $(BUILD)/lib/closurex/exports.list
+WRAPPER_FLAGS = -DCLOSUREX_LLVM_MAJOR=$(LLVM_MAJOR) -DCLOSUREX_LLVM_BIN='"$(LLVM_BIN)"' \
+    -DCLOSUREX_TARGET='"$(TARGET)"'
+
+# ccache tells compilers apart by their time stamp, so a new plugin makes a new wrapper.
+$(call part,wrapper): PART_FLAGS += $(WRAPPER_FLAGS)
+$(WRAPPER): $(call part,wrapper) $(PASSES) | $(EXPORTS)
 	$(call say,LD )
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) -o $@
+
+$(EXPORTS): afl-plugin/wrapper/exports.list
+	$(call say,CP )
+	$(Q)cp $< $@
 
 $(BUILD)/bin/closurex-c++: | $(WRAPPER)
 	$(Q)ln -sf closurex-cc $@
