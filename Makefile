@@ -15,10 +15,14 @@ all:
 
 include .make/toolchain.mk
 include .make/compile.mk
+include .make/packages.mk
 include libclosurex/build.mk
 include llvm-passes/build.mk
 include afl-plugin/build.mk
 include test/build.mk
+include .make/lint.mk
+include .make/install.mk
+include .make/deb.mk
 
 clean:
 	rm -rf $(BUILD)
