@@ -135,13 +135,12 @@ def scaling(planner: Planner, name: str) -> Plan:
 def policies(planner: Planner, name: str) -> Plan:
     target = planner.builder.target("closurex", name)
     # Trimming a seed of this length would take up most of a short campaign.
-    plain = Campaign(
-        target.command, target.seeds, ["-x", str(SQL_DICTIONARY)], {"AFL_DISABLE_TRIM": "1"}
-    )
+    common = {"AFL_DISABLE_TRIM": "1", "CLOSUREX_SEED": "1"}
+    plain = Campaign(target.command, target.seeds, ["-x", str(SQL_DICTIONARY)], common)
     mutator = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(MUTATOR), "AFL_CUSTOM_MUTATOR_ONLY": "1"}
     campaigns = {NO_MUTATOR: plain}
     for policy in POLICIES:
-        settings = plain.settings | mutator | {"CLOSUREX_POLICY": policy}
+        settings = common | mutator | {"CLOSUREX_POLICY": policy}
         campaigns[policy] = replace(plain, settings=settings)
     return Plan(campaigns, Row({}, source=target.source))
 
