@@ -5,13 +5,13 @@ PACKAGES.build := binutils g++ libc6-dev libelf-dev libjansson-dev libmd-dev \
     clang-LLVM llvm-LLVM-dev
 PACKAGES.demo := $(PACKAGES.build) python3
 PACKAGES.deb := $(PACKAGES.build) dpkg-dev
-PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev
+PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev gnuplot-nox
 PACKAGES.test := $(PACKAGES.build) \
     libclang-rt-LLVM-dev lld-LLVM llvm-LLVM llvm-LLVM-tools \
     python3-pytest python3-pytest-xdist \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
     libsqlite3-dev \
-    strace
+    gnuplot-nox strace
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \
     libsqlite3-dev
 
