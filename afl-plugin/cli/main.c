@@ -13,6 +13,8 @@ struct command {
 };
 
 static const struct command commands[] = {
+    {"status", status_main, "tell whether a campaign is on the fast path, and if not, why"},
+    {"verify", verify_main, "check that runs in place give the fork server's results"},
     {NULL, NULL, NULL},
 };
 

@@ -1,0 +1,85 @@
+// One closurex_stats file, checked and explained, as JSON.
+#include "afl-plugin/cli/status/figures.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/json_fields.h"
+#include "afl-plugin/cli/common/options.h"
+#include "afl-plugin/cli/common/text.h"
+#include "afl-plugin/cli/status/causes.h"
+#include "afl-plugin/cli/status/globals.h"
+
+enum { KNOWN_FORMAT = 1 };
+
+static void require(const struct stats *stats, const char *key) {
+  if (!stats_has(stats, key)) fail("%s is damaged: it has no line '%s : ...'", stats->path, key);
+}
+
+static void check_format(const struct stats *stats) {
+  require(stats, "format_version");
+  if (stats_count(stats, "format_version") != KNOWN_FORMAT)
+    fail("%s has format %s, and this closurex reads format %d. Use the closurex that came with the "
+         "compiler wrapper.",
+         stats->path, stats_text(stats, "format_version"), KNOWN_FORMAT);
+  require(stats, "mode");
+  const char *mode = stats_text(stats, "mode");
+  if (strcmp(mode, "in-place") != 0 && strcmp(mode, "fork") != 0)
+    fail("%s is damaged: mode is '%s', not in-place or fork", stats->path, mode);
+  if (strcmp(mode, "in-place") == 0) {
+    require(stats, "runs");
+    require(stats, "runs_in_place");
+  }
+}
+
+// `list` stays sorted, the commonest cause first.
+static void insert_cause(json_t *list, const char *cause, uint64_t count) {
+  size_t place = 0;
+  while (place < json_array_size(list) && count_at(json_array_get(list, place), "count") >= count)
+    place++;
+  struct advice advice = advice_for(cause);
+  json_array_insert_new(list, place,
+                        json_pack("{so so ss ss}", "cause", json_text(cause), "count",
+                                  json_count(count), "meaning", advice.meaning, "cure",
+                                  advice.cure));
+}
+
+static json_t *list_causes(const struct stats *stats) {
+  json_t *list = json_array();
+  char *words = copy_string(stats_text(stats, "replaced_by"));
+  for (char *rest = words; rest;) {
+    char *value = strsep(&rest, " \t");
+    if (!*value) continue;
+    const char *cause = strsep(&value, "=");
+    uint64_t count = 0;
+    if (!value || !parse_count(value, &count))
+      fail("%s is damaged: replaced_by gives no count for '%s'", stats->path, cause);
+    if (count) insert_cause(list, cause, count);
+  }
+  free(words);
+  return list;
+}
+
+json_t *describe_server(const struct stats *stats) {
+  static const char *const texts[] = {"target", "mode",     "mode_reason", "mode_cure",
+                                      "input",  "protocol", "snapshot",    "snapshot_reason"};
+  static const char *const counts[] = {
+      "last_update", "snapshots", "runs",       "runs_in_place", "runs_replaced", "runs_forked",
+      "hot_pages",   "scans",     "full_scans", "cache_hits",    "cache_misses"};
+  check_format(stats);
+  json_t *server = json_object();
+  for (size_t i = 0; i < COUNT_OF(texts); i++)
+    json_object_set_new(server, texts[i], json_text(stats_text(stats, texts[i])));
+  for (size_t i = 0; i < COUNT_OF(counts); i++)
+    json_object_set_new(server, counts[i], json_count(stats_count(stats, counts[i])));
+  // The counts are sampled while a runner goes on, so a part may be ahead of the whole.
+  double runs = decimal_at(server, "runs");
+  double in_place = decimal_at(server, "runs_in_place");
+  double percent = in_place > runs ? 100 : 100 * in_place / (runs > 0 ? runs : 1);
+  json_object_set_new(server, "in_place_percent", json_real(percent));
+  json_object_set_new(server, "dirty_pages", json_real(stats_decimal(stats, "dirty_pages")));
+  json_object_set_new(server, "replaced_by", list_causes(stats));
+  add_hot_globals(server, stats);
+  return server;
+}

@@ -1,0 +1,134 @@
+// The global variables on an executable's hot pages, from its symbol table.
+#include "afl-plugin/cli/status/globals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/json_fields.h"
+#include "afl-plugin/cli/common/text.h"
+
+enum { PAGE_BYTES = 4096 };
+
+struct pages {
+  uint64_t *addresses; // ascending
+  size_t count;
+};
+
+struct global {
+  const char *name;
+  uint64_t size;
+  size_t hot_pages;
+};
+
+static int by_address(const void *left, const void *right) {
+  uint64_t one = *(const uint64_t *)left;
+  uint64_t other = *(const uint64_t *)right;
+  return (one > other) - (one < other);
+}
+
+static struct pages read_pages(const struct stats *stats) {
+  const char *text = stats_text(stats, "hot_addresses");
+  struct pages pages = {allocate(strlen(text), sizeof(uint64_t)), 0};
+  for (char *end = NULL; *text; text = end) {
+    pages.addresses[pages.count++] = strtoull(text, &end, 16) / PAGE_BYTES * PAGE_BYTES;
+    if (end == text) fail("%s is damaged: hot_addresses holds '%s'", stats->path, text);
+  }
+  qsort(pages.addresses, pages.count, sizeof(uint64_t), by_address);
+  return pages;
+}
+
+static size_t count_below(const struct pages *pages, uint64_t address) {
+  size_t low = 0;
+  for (size_t high = pages->count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (pages->addresses[middle] < address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// The compiler, the C library and the runtimes own names like these; C++ names start with _Z.
+static bool is_programs_own(const char *name) {
+  return name && *name && !starts_with(name, "__") && !starts_with(name, "_ZN6__asan") &&
+         !starts_with(name, "_ZN11__sanitizer") && !strchr(name, '@');
+}
+
+static int by_weight(const void *left, const void *right) {
+  const struct global *one = left;
+  const struct global *other = right;
+  if (one->hot_pages != other->hot_pages) return one->hot_pages < other->hot_pages ? 1 : -1;
+  if (one->size != other->size) return one->size < other->size ? 1 : -1;
+  return strcmp(one->name, other->name);
+}
+
+static void list_globals(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
+                         const struct pages *pages, json_t *list) {
+  Elf_Data *data = elf_getdata(table, NULL);
+  struct global *globals = allocate(data ? data->d_size / sizeof(Elf32_Sym) : 0, sizeof *globals);
+  size_t count = 0;
+  GElf_Sym symbol;
+  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+    const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+    if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size || !is_programs_own(name))
+      continue;
+    size_t first = count_below(pages, symbol.st_value / PAGE_BYTES * PAGE_BYTES);
+    size_t end = count_below(pages, symbol.st_value + symbol.st_size);
+    if (end > first) globals[count++] = (struct global){name, symbol.st_size, end - first};
+  }
+  qsort(globals, count, sizeof *globals, by_weight);
+  for (size_t i = 0; i < count; i++)
+    json_array_append_new(list, json_pack("{so so so}", "name", json_text(globals[i].name), "size",
+                                          json_count(globals[i].size), "hot_pages",
+                                          json_count(globals[i].hot_pages)));
+  free(globals);
+}
+
+// Each of these returns NULL, or why it cannot name the globals.
+static const char *search_elf(Elf *elf, const struct pages *pages, json_t *list) {
+  if (elf_kind(elf) != ELF_K_ELF) return "it is not an ELF file";
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) continue;
+    list_globals(elf, section, &header, pages, list);
+    return NULL;
+  }
+  return "it is stripped";
+}
+
+static const char *search_executable(const struct stats *stats, const struct pages *pages,
+                                     json_t *list) {
+  const char *path = stats_text(stats, "target");
+  struct stat status;
+  if (stat(path, &status) != 0) return strerror(errno);
+  if (status.st_mtime > (time_t)stats_count(stats, "start_time"))
+    return "it has changed since the campaign started";
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return strerror(errno);
+  elf_version(EV_CURRENT);
+  Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+  const char *problem = search_elf(elf, pages, list);
+  elf_end(elf);
+  close(fd);
+  return problem;
+}
+
+void add_hot_globals(json_t *server, const struct stats *stats) {
+  struct pages pages = read_pages(stats);
+  json_t *list = json_array();
+  const char *problem = pages.count ? search_executable(stats, &pages, list) : NULL;
+  char *note =
+      problem ? format("cannot name the globals of %s: %s", stats_text(stats, "target"), problem)
+              : NULL;
+  json_object_set_new(server, "hot_globals", list);
+  json_object_set_new(server, "hot_globals_note", json_text(note));
+  free(note);
+  free(pages.addresses);
+}

@@ -1,0 +1,35 @@
+// What a run gave, reduced to digests, and how two runs differ.
+#ifndef CLOSUREX_CLI_VERIFY_RESULT_H
+#define CLOSUREX_CLI_VERIFY_RESULT_H
+
+#include "afl-plugin/cli/verify/capture.h"
+
+// What is compared. A set of them is an unsigned with the bits 1 << aspect.
+enum aspect { OUTCOME, OUTPUT, ERRORS, COVERAGE, ASPECTS };
+#define ASPECT(aspect) (1U << (aspect))
+#define ALL_ASPECTS (ASPECT(ASPECTS) - 1)
+
+extern const char *const aspect_names[ASPECTS];
+
+struct result {
+  int status; // from server_run()
+  int64_t duration_ms;
+  struct output_digest output[STREAMS];
+  uint64_t hit_counts, edges; // digests of the coverage map, and of where it is not zero
+  bool lacks_coverage;        // the run that should have given it timed out
+};
+
+// The bytes behind a result, kept only to describe a difference.
+struct evidence {
+  int status;
+  struct bytes output[STREAMS], map;
+};
+
+void digest_coverage(const uint8_t *map, size_t size, struct result *result);
+
+// The set of aspects in which `got` is not what was `expected`.
+unsigned compare_results(const struct result *expected, const struct result *got);
+
+void evidence_free(struct evidence *evidence);
+
+#endif

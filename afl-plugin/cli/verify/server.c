@@ -1,0 +1,196 @@
+// The fuzzer's side of AFL++'s fork server protocol: a server's life, and one run.
+#include "afl-plugin/cli/verify/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/progress.h"
+#include "afl-plugin/cli/verify/handshake.h"
+#include "afl-plugin/cli/verify/processes.h"
+
+enum { LEAST_PATIENCE_MS = 60000, HANG_UP_MS = 10000, SHOWN_ERROR_BYTES = 1500 };
+
+char *describe_outcome(int status) {
+  if (status == TIMED_OUT) return copy_string("timeout");
+  if (!WIFSIGNALED(status)) return format("exit %d", WEXITSTATUS(status));
+  const char *name = sigabbrev_np(WTERMSIG(status));
+  return name ? format("signal SIG%s", name) : format("signal %d", WTERMSIG(status));
+}
+
+void server_fail(struct server *server, const char *problem) {
+  int status = end_server(server->pid);
+  struct capture *errors = &server->output[STDERR];
+  capture_read(errors);
+  struct bytes said = errors->head;
+  while (said.size && said.data[said.size - 1] == '\n') said.size--;
+  size_t shown = said.size < SHOWN_ERROR_BYTES ? said.size : SHOWN_ERROR_BYTES;
+  bool by_itself = !WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL;
+  char *ending = by_itself ? format(" (%s)", describe_outcome(status)) : "";
+  char *context = server->input_name
+                      ? format(" while running %s", server->input_name)
+                      : ". Is it built with closurex-cc or afl-clang-fast, and does it run alone?";
+  fail("%s%s %s%s%s%s%.*s", target_binary(server->target, server->side)->path,
+       server->side == FORKED ? " with CLOSUREX_MODE=fork" : "", problem, ending, context,
+       shown ? "\nIts standard error ends:\n" : "", (int)shown, said.data + said.size - shown);
+}
+
+// Waits until the status pipe can be read, and collects output meanwhile.
+static bool await_status_pipe(struct server *server, int64_t limit_ms) {
+  int64_t deadline = now_ms() + limit_ms;
+  for (;;) {
+    struct pollfd watched[] = {[STDOUT] = {server->output[STDOUT].fd, POLLIN, 0},
+                               [STDERR] = {server->output[STDERR].fd, POLLIN, 0},
+                               [STREAMS] = {server->status, POLLIN, 0}};
+    int64_t left = deadline - now_ms();
+    poll_or_quit(watched, COUNT_OF(watched), left > 0 ? left : 0);
+    if (watched[STREAMS].revents) return true;
+    if (left <= 0) return false;
+    for (int stream = 0; stream < STREAMS; stream++)
+      if (watched[stream].revents) capture_read(&server->output[stream]);
+  }
+}
+
+void server_receive_bytes(struct server *server, void *data, size_t size, const char *what) {
+  int64_t patience = 10 * (int64_t)server->target->timeout_ms;
+  if (patience < LEAST_PATIENCE_MS) patience = LEAST_PATIENCE_MS;
+  for (size_t done = 0; done < size;) {
+    if (!await_status_pipe(server, patience))
+      server_fail(server, format("did not send %s within %d s", what, (int)(patience / 1000)));
+    ssize_t got = read(server->status, (char *)data + done, size - done);
+    if (got <= 0) server_fail(server, format("ended before sending %s", what));
+    done += (size_t)got;
+  }
+}
+
+uint32_t server_receive(struct server *server, const char *what) {
+  uint32_t word = 0;
+  server_receive_bytes(server, &word, sizeof word, what);
+  return word;
+}
+
+void server_send(struct server *server, uint32_t word) {
+  if (!write_all(server->control, &word, sizeof word))
+    server_fail(server, "stopped taking requests");
+}
+
+// The segment goes away with its last user.
+static uint8_t *share_memory(size_t size, int *id) {
+  *id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600);
+  void *address = *id < 0 ? NULL : shmat(*id, NULL, 0);
+  int error = errno;
+  if (*id >= 0) shmctl(*id, IPC_RMID, NULL);
+  if (!address || (intptr_t)address == -1)
+    fail("cannot get %zu bytes of System V shared memory: %s. See 'ipcs -l' for the limits.", size,
+         strerror(error));
+  return address;
+}
+
+static _Noreturn void fail_to_deliver(const struct target *target) {
+  fail("cannot write the input to %s: %s", target->input_path, strerror(errno));
+}
+
+static int open_standard_input(const struct target *target) {
+  unlink(target->input_path);
+  if (!target->reads_stdin) return -1;
+  int fd = open(target->input_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (fd < 0) fail_to_deliver(target);
+  return fd;
+}
+
+static void launch(struct server *server, struct target *target, enum side side) {
+  int control[2];
+  int status[2];
+  if (pipe2(control, O_CLOEXEC) != 0 || pipe2(status, O_CLOEXEC) != 0)
+    fail("cannot make a pipe: %s", strerror(errno));
+  *server = (struct server){.target = target,
+                            .side = side,
+                            .control = control[1],
+                            .status = status[0],
+                            .input = open_standard_input(target),
+                            .map_size = target->map_capacity};
+  struct channels channels = {.control = control[0], .status = status[1], .input = server->input};
+  server->map = share_memory(target->map_capacity, &channels.map_id);
+  server->testcase = share_memory(sizeof(uint32_t) + INPUT_LIMIT, &channels.testcase_id);
+  for (int stream = 0; stream < STREAMS; stream++)
+    channels.output[stream] =
+        capture_open(&server->output[stream], stream == STDERR, target->prelude[stream]);
+  server->pid = target_spawn(target, side, &channels);
+  adopt_server(server->pid);
+  close(channels.control);
+  close(channels.status);
+  for (int stream = 0; stream < STREAMS; stream++) close(channels.output[stream]);
+}
+
+void server_start(struct server *server, struct target *target, enum side side) {
+  launch(server, target, side);
+  while (!shake_hands(server)) {
+    if (target->map_capacity >= 1 << 29) server_fail(server, "wants a coverage map over 512 MiB");
+    server_stop(server);
+    target->map_capacity *= 2;
+    launch(server, target, side);
+  }
+  for (int stream = 0; stream < STREAMS; stream++) capture_read(&server->output[stream]);
+}
+
+static void deliver(struct server *server, struct bytes input) {
+  const char *path = server->target->input_path;
+  int fd = server->input;
+  if (server->shared_input) {
+    uint32_t size = (uint32_t)input.size;
+    memcpy(mempcpy(server->testcase, &size, sizeof size), input.data, size);
+  } else if (fd < 0) {
+    unlink(path);
+    if (!write_file(path, input.data, input.size)) fail_to_deliver(server->target);
+  } else if (lseek(fd, 0, SEEK_SET) != 0 || !write_all(fd, input.data, input.size) ||
+             ftruncate(fd, (off_t)input.size) != 0 || lseek(fd, 0, SEEK_SET) != 0) {
+    fail_to_deliver(server->target);
+  }
+}
+
+static void kill_run(struct server *server, pid_t pid) {
+  if (!kill_descendant(server->pid, pid))
+    server_fail(server, format("reported the pid %d, which is not one of its processes", pid));
+  server->killed_last = true;
+}
+
+int server_run(struct server *server, const char *name, struct bytes input, int limit_ms) {
+  server->input_name = name;
+  deliver(server, input);
+  memset(server->map, 0, server->map_size);
+  for (int stream = 0; stream < STREAMS; stream++) capture_reset(&server->output[stream]);
+  server_send(server, server->killed_last);
+  server->killed_last = false;
+  pid_t pid = (pid_t)server_receive(server, "a pid");
+  bool timed_out = !await_status_pipe(server, limit_ms);
+  if (timed_out) kill_run(server, pid);
+  int status = (int)server_receive(server, "a wait status");
+  if (WIFSTOPPED(status) && server->side != IN_PLACE) kill_run(server, pid);
+  if (timed_out) return TIMED_OUT;
+  if (WIFSTOPPED(status)) return 0;
+  return WIFSIGNALED(status) ? WTERMSIG(status) : status & 0xff00;
+}
+
+void server_hang_up(struct server *server) {
+  close(server->control);
+  server->control = -1;
+  await_status_pipe(server, HANG_UP_MS);
+}
+
+void server_stop(struct server *server) {
+  end_server(server->pid);
+  if (server->control >= 0) close(server->control);
+  if (server->input >= 0) close(server->input);
+  close(server->status);
+  for (int stream = 0; stream < STREAMS; stream++) capture_close(&server->output[stream]);
+  shmdt(server->map);
+  shmdt(server->testcase);
+}

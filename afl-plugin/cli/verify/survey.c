@@ -1,0 +1,111 @@
+// The first look at every input: under the fork server, and in place after other inputs.
+#include "afl-plugin/cli/verify/survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "afl-plugin/cli/verify/server.h"
+
+enum {
+  LEAST_SHUFFLED_RUNS = 32, // a small corpus is gone through more often
+  PRELUDE_ATTEMPTS = 16,
+  HANG_DIVISOR = 4, // a known hang gets this part of the timeout
+};
+
+bool fell_back(const struct session *session) {
+  const struct stats *stats = &session->stats;
+  return strcmp(stats_text(stats, "mode"), "in-place") != 0 ||
+         (stats_count(stats, "runs_forked") && !stats_count(stats, "runs_in_place"));
+}
+
+// One run shows whether the target is a ClosureX build that can restore on this machine.
+static bool probe(struct session *session) {
+  free(run_and_count(session, &(struct sequence){session->corpus.items, 1}, NULL));
+  return strcmp(stats_text(&session->stats, "mode"), "in-place") == 0;
+}
+
+// The prelude is what a server's first run prints ahead of what its second prints for that input.
+static bool learn_prelude_from(struct session *session, struct input *input) {
+  struct input *twice[] = {input, input};
+  struct evidence first = {0};
+  struct evidence second = {0};
+  free(run_in_place(session, &(struct sequence){twice, 1}, NULL, &first));
+  free(run_in_place(session, &(struct sequence){twice, 2}, NULL, &second));
+  bool learnt = first.status == 0 && second.status == 0;
+  for (int stream = 0; stream < STREAMS && learnt; stream++) {
+    struct bytes whole = first.output[stream];
+    struct bytes rest = second.output[stream];
+    struct bytes *prelude = &session->target.prelude[stream];
+    if (whole.size == CAPTURE_HEAD) learnt = false;
+    if (!learnt || prelude->data || whole.size <= rest.size) continue;
+    if (memcmp(whole.data + whole.size - rest.size, rest.data, rest.size) == 0)
+      *prelude = copy_bytes(whole.data, whole.size - rest.size);
+  }
+  evidence_free(&first);
+  evidence_free(&second);
+  return learnt;
+}
+
+static void learn_prelude(struct session *session) {
+  for (size_t i = 0; i < session->corpus.count && i < PRELUDE_ATTEMPTS; i++)
+    if (learn_prelude_from(session, session->corpus.items[i])) return;
+}
+
+// Returns the inputs that ended in time.
+static struct sequence learn_expectations(struct session *session) {
+  struct sequence ending = {0};
+  struct result *results = run_expected(session, &session->corpus, "fork server", NULL);
+  for (size_t i = 0; i < session->corpus.count; i++) {
+    struct input *input = session->corpus.items[i];
+    input->expected = results[i];
+    if (results[i].status == TIMED_OUT)
+      input->limit_ms = (input->limit_ms + HANG_DIVISOR - 1) / HANG_DIVISOR;
+    else
+      sequence_add(&ending, input);
+  }
+  free(results);
+  return ending;
+}
+
+// Hangs are costly, so they take part in the first pass only. The last pass is sorted and runs each
+// input twice, which is what makes the runtime keep a snapshot after a common prefix of messages.
+static void make_plan(struct session *session, struct sequence *ending, uint64_t *random) {
+  struct sequence *plan = &session->plan;
+  sequence_extend(plan, &session->corpus, 0, session->corpus.count);
+  sequence_shuffle(plan, random);
+  do {
+    sequence_shuffle(ending, random);
+    sequence_extend(plan, ending, 0, ending->count);
+  } while (ending->count && plan->count < LEAST_SHUFFLED_RUNS);
+  sequence_sort(ending);
+  for (size_t i = 0; i < 2 * ending->count; i++) sequence_add(plan, ending->items[i / 2]);
+}
+
+static void run_plan(struct session *session) {
+  struct result *results = run_and_count(session, &session->plan, "in place");
+  for (size_t i = 0; i < session->plan.count; i++) {
+    struct input *input = session->plan.items[i];
+    unsigned aspects = deviation(session, input, &results[i]);
+    if (aspects && !input->differed) {
+      input->position = i;
+      input->timed_out_in_place = results[i].status == TIMED_OUT;
+    }
+    input->differed |= aspects;
+  }
+  free(results);
+}
+
+bool survey(struct session *session) {
+  for (size_t i = 0; i < session->corpus.count; i++)
+    session->corpus.items[i]->limit_ms = session->target.timeout_ms;
+  if (!probe(session)) return false;
+  if (session->target.closurex.persistent) learn_prelude(session);
+  uint64_t random = session->seed;
+  struct sequence ending = learn_expectations(session);
+  sequence_shuffle(&ending, &random);
+  check_stability(session, &ending, "fork server again");
+  make_plan(session, &ending, &random);
+  sequence_free(&ending);
+  run_plan(session);
+  return true;
+}

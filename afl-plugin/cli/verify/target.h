@@ -1,0 +1,56 @@
+// The program under test, and starting it in the surroundings that afl-fuzz would give it.
+#ifndef CLOSUREX_CLI_VERIFY_TARGET_H
+#define CLOSUREX_CLI_VERIFY_TARGET_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "afl-plugin/cli/common/alloc.h"
+#include "afl-plugin/cli/verify/capture.h"
+
+struct binary {
+  char *path;
+  bool persistent, deferred; // it holds AFL++'s marker for __AFL_LOOP; for __AFL_INIT
+};
+
+// Every server gets the same arguments, input path and working folder, since output may show them.
+// So only one server runs at a time.
+struct target {
+  struct binary closurex, reference; // reference.path is NULL without --reference
+  struct strings arguments;          // argv, with @@ filled in
+  char *out_dir;                     // temporary; stands for afl-fuzz's output folder
+  char *input_path;
+  bool reads_stdin;
+  size_t map_capacity; // grows if the target asks for more
+  int timeout_ms;
+  // What a persistent harness prints before its loop. Each new child of the fork server prints it
+  // again, whereas runs from a snapshot start after it.
+  struct bytes prelude[STREAMS];
+};
+
+enum side {
+  IN_PLACE,  // the ClosureX build, as in a campaign
+  FORKED,    // the same binary with CLOSUREX_MODE=fork
+  REFERENCE, // the plain build
+};
+
+// What a new server inherits. `input` is -1 for the null device.
+struct channels {
+  int control, status, input, output[STREAMS];
+  int map_id, testcase_id; // System V shared memory
+};
+
+// Finds the program `name`, or fails with a message.
+struct binary binary_examine(const char *name);
+const struct binary *target_binary(const struct target *target, enum side side);
+
+// Fills in `arguments`, `out_dir`, `input_path`, `reads_stdin` and `map_capacity`. `file` and
+// `extension` are afl-fuzz's -f and -e, or NULL. Both paths are removed at exit.
+void target_prepare(struct target *target, char **command, const char *file, const char *extension);
+
+void target_free(struct target *target);
+
+// Starts a server as the leader of a new session.
+pid_t target_spawn(const struct target *target, enum side side, const struct channels *channels);
+
+#endif
