@@ -30,7 +30,7 @@ def write_corpus(folder, inputs):
 
 
 def verify(folder, inputs, *arguments, env=None):
-    """Verifies `inputs` from `folder`. Returns the JSON report, which the exit status must match."""
+    """Verifies `inputs` from `folder`. Returns the JSON report, checked against the status."""
     write_corpus(folder, inputs)
     done = closurex("verify", "--json", "-i", "corpus", "-t", "10000", *arguments,
                     cwd=folder, env=env)

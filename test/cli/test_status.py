@@ -112,6 +112,7 @@ def test_windows_line_ends_and_byte_order_mark(tmp_path):
     (dict(dirty_pages="4,5"), "dirty_pages is '4,5'"),
     (dict(replaced_by="crash"), "no count for 'crash'"),
     (dict(hot_addresses="0x1000 zz"), "hot_addresses"),
+    ({"scans\x1b[0m": 1}, "is not a key"),
     (dict(target="a\0b"), "NUL bytes"),
 ])
 def test_damaged_stats_are_refused(tmp_path, changes, phrase):

@@ -1,6 +1,7 @@
 // One closurex_stats file, checked and explained, as JSON.
 #include "afl-plugin/cli/status/figures.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +18,16 @@ static void require(const struct stats *stats, const char *key) {
   if (!stats_has(stats, key)) fail("%s is damaged: it has no line '%s : ...'", stats->path, key);
 }
 
+// Unknown keys are ignored, so a mangled one would silently read as missing.
+static void check_keys(const struct stats *stats) {
+  for (size_t i = 0; i < stats->keys.count; i++)
+    for (const char *at = stats->keys.items[i]; *at; at++)
+      if (!isgraph((unsigned char)*at))
+        fail("%s is damaged: '%s' is not a key", stats->path, stats->keys.items[i]);
+}
+
 static void check_format(const struct stats *stats) {
+  check_keys(stats);
   require(stats, "format_version");
   if (stats_count(stats, "format_version") != KNOWN_FORMAT)
     fail("%s has format %s, and this closurex reads format %d. Use the closurex that came with the "
