@@ -8,6 +8,7 @@ PACKAGES.deb := $(PACKAGES.build) dpkg-dev
 PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev gnuplot-nox
 PACKAGES.test := $(PACKAGES.build) \
     libclang-rt-LLVM-dev lld-LLVM llvm-LLVM llvm-LLVM-tools \
+    $(if $(shell command -v ld.gold),,binutils-gold) \
     python3-pytest python3-pytest-xdist \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
     libsqlite3-dev \
@@ -28,13 +29,13 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 APT = $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
 
 define apt_recipe
-echo 'Installing Debian packages$(if $(SUDO), with sudo): $1'
-command -v $(or $(SUDO),apt-get) >/dev/null || \
+@echo 'Installing Debian packages$(if $(SUDO), with sudo): $1'
+@command -v $(or $(SUDO),apt-get) >/dev/null || \
     { echo 'There is no sudo. As root, run: apt-get install $1' >&2; exit 1; }
-$(APT) update || echo 'apt-get update failed; trying the package lists that are here.'
-$(APT) install --no-install-recommends $1 >/dev/null
+@$(APT) update || echo 'apt-get update failed; trying the package lists that are here.'
+@$(APT) install --no-install-recommends $1 >/dev/null
 endef
-apt_install = @$(if $1,$(apt_recipe),:)
+apt_install = $(if $1,$(apt_recipe),@:)
 
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // Above the descriptors that make and shells give a meaning to.
@@ -34,8 +35,8 @@ static bool is_in_checkout(void) {
 static void add_commit(struct words *values) {
   if (!is_in_checkout()) return;
   char *commit = output_of((char *[]){"git", "rev-parse", "-q", "--verify", "HEAD", NULL}, environ);
-  commit[strspn(commit, "0123456789abcdef")] = '\0';
-  add_word(values, commit);
+  int length = (int)strspn(commit, "0123456789abcdef");
+  if (commit[length] == '\n') add_word(values, format("%.*s", length, commit));
 }
 
 static bool shapes_code(const char *option) {
@@ -109,7 +110,8 @@ static int open_in_memory(char **path) {
   return descriptor;
 }
 
-// A build system that tracks the linker's inputs would link again and again if one vanished.
+// A build system that tracks the linker's inputs would link again and again if one vanished,
+// or looked newer than the start of the link.
 static int open_beside(const char *dependency_file, char **path) {
   *path = format("%s.closurex.o", dependency_file);
   return open(*path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -127,5 +129,6 @@ char *write_build_record(const struct request *request, const char *compiler) {
   int descriptor = list && !after(list, "/dev/") ? open_beside(list, &path) : open_in_memory(&path);
   if (descriptor < 0 || !write_record_object(descriptor, text, size))
     fail("cannot write the build record %s: %s", path, strerror(errno));
+  futimens(descriptor, (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}});
   return path;
 }

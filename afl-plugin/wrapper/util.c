@@ -72,8 +72,8 @@ static bool spawn_into(int output, pid_t *child, char *const *command, char *con
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   int error = posix_spawnp(child, command[0], &actions, NULL, command, environment);
   posix_spawn_file_actions_destroy(&actions);
   return error == 0;

@@ -28,7 +28,8 @@ const char *after(const char *text, const char *prefix);
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *format(const char *pattern, ...);
 __attribute__((format(printf, 1, 2), noreturn)) void fail(const char *pattern, ...);
 
-// Runs a command, and returns the start of its standard output: empty if it could not run.
+// Runs a command, and returns the start of what it prints on either stream: empty if it could not
+// run.
 char *output_of(char *const *command, char *const *environment);
 
 // Runs a command with our own descriptors and environment, and returns its exit status.
