@@ -1,7 +1,7 @@
 # The Debian packages that each target needs, and the rules that install the missing ones.
 # Plain `make` never comes here. A name with LLVM in it stands for the one of AFL++'s own LLVM.
 
-PACKAGES.build := binutils g++ libc6-dev libelf-dev libjansson-dev libmd-dev \
+PACKAGES.build := binutils g++ libc6-dev libdw-dev libelf-dev libjansson-dev libmd-dev \
     clang-LLVM llvm-LLVM-dev
 PACKAGES.demo := $(PACKAGES.build) python3
 PACKAGES.deb := $(PACKAGES.build) dpkg-dev
@@ -12,7 +12,7 @@ PACKAGES.test := $(PACKAGES.build) \
     python3-pytest python3-pytest-xdist \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
     libsqlite3-dev \
-    gnuplot-nox strace
+    bubblewrap gnuplot-nox strace
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \
     libsqlite3-dev
 

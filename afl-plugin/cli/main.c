@@ -15,6 +15,8 @@ struct command {
 static const struct command commands[] = {
     {"status", status_main, "tell whether a campaign is on the fast path, and if not, why"},
     {"verify", verify_main, "check that runs in place give the fork server's results"},
+    {"triage", triage_main, "turn a campaign's crashes into a list of bugs, each with a bundle"},
+    {"replay", replay_main, "run a bundle again, or try it on another build"},
     {NULL, NULL, NULL},
 };
 

@@ -1,0 +1,21 @@
+// What an instance's folder says about how its target was run: afl-fuzz's fuzzer_setup and cmdline,
+// and our runtime's closurex_replay.
+#ifndef CLOSUREX_TRIAGE_RECORDS_H
+#define CLOSUREX_TRIAGE_RECORDS_H
+
+#include <stdbool.h>
+
+#include "afl-plugin/cli/common/alloc.h"
+
+// Strings that no file records are NULL.
+struct records {
+  struct strings arguments;   // of the target, from argv[0], with `@@`
+  struct strings environment; // NAME=VALUE
+  char *program, *cwd;
+  char *input_file, *extension, *memory, *out_dir; // afl-fuzz's -f, -e, -m and -o
+  bool explores_crashes;                           // -C
+};
+
+struct records read_records(const char *instance);
+
+#endif

@@ -1,0 +1,22 @@
+// One way of running a target, shared by the instances that used it, and tried on a seed first.
+#ifndef CLOSUREX_TRIAGE_SETUP_H
+#define CLOSUREX_TRIAGE_SETUP_H
+
+#include "afl-plugin/cli/triage/run/recipe.h"
+
+struct setup {
+  struct recipe pinned, unpinned;
+  char *id;        // changes with anything that could change a result
+  char *obstacle;  // how the sandbox changed the seed's ending, or NULL
+  char *seed_hash; // the stack hash, if a seed that should not crash does; else NULL
+};
+
+// Runs `seed`, or an empty input if that is NULL, and says what is wrong with how it ends. `data`
+// lists the included files. Fails with a message if the sandbox cannot start.
+struct setup *prepare_setup(const struct recipe *recipe, const struct strings *data,
+                            const char *seed);
+
+// Whether the two would run an input in the same way.
+bool same_recipe(const struct recipe *one, const struct recipe *other);
+
+#endif

@@ -1,0 +1,112 @@
+// What `closurex triage` prints.
+#include "afl-plugin/cli/triage/campaign/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/text.h"
+#include "afl-plugin/cli/triage/crash/report.h"
+#include "afl-plugin/cli/triage/values.h"
+
+enum { SUMMARY_VERSION = 1, MOST_REASONS = 10 };
+
+static json_t *describe_bug(const struct bug *bug, const char *bundles) {
+  const json_t *crash =
+      bug->manifest ? json_object_get(bug->manifest, "crash") : crash_of(bug->example);
+  bool pinned = bug->manifest ? !flag_at(json_object_get(bug->manifest, "run"), "aslr")
+                              : flag_at(bug->example->verdict, "pinned");
+  char *folder = bug->manifest ? join_path(bundles, bug_id(bug)) : NULL;
+  char *title = crash_title(crash);
+  json_t *json = json_pack("{sssosssssIsO}", "id", bug_id(bug), "bundle", json_exact(folder),
+                           "kind", text_at(crash, "kind"), "title", title, "crashes",
+                           (json_int_t)bug->crashes, "sites", bug->sites);
+  json_object_update_new(json, json_pack("{sO?sO?sbsO?}", "reproduced",
+                                         json_object_get(crash, "reproduced"), "runs",
+                                         json_object_get(crash, "runs"), "pinned", pinned, "frames",
+                                         json_object_get(crash, "frames")));
+  free(title);
+  free(folder);
+  return json;
+}
+
+static json_t *describe_finding(const struct finding *finding, const struct bugs *bugs) {
+  const json_t *crash = crash_of(finding);
+  const json_t *verdict = finding->verdict;
+  return json_pack("{sosssIss?sO?sO?}", "file", json_exact(finding->path), "status",
+                   text_at(verdict, "status"), "runs", number_at(verdict, "runs"), "bug",
+                   crash ? bug_id(&bugs->items[finding->bug]) : NULL, "stack_hash",
+                   json_object_get(crash, "stack_hash"), "reason",
+                   json_object_get(verdict, "reason"));
+}
+
+static void count_in(json_t *counts, const char *key) {
+  json_object_set_new(counts, key, json_integer(number_at(counts, key) + 1));
+}
+
+json_t *summarise(const struct findings *findings, const struct bugs *bugs, const char *bundles) {
+  json_t *counts = json_pack("{sisisi}", REPRODUCED, 0, NOT_REPRODUCED, 0, NOT_KNOWN, 0);
+  json_t *listed_bugs = json_array();
+  json_t *crashes = json_array();
+  for (size_t i = 0; i < bugs->count; i++)
+    json_array_append_new(listed_bugs, describe_bug(&bugs->items[i], bundles));
+  for (size_t i = 0; i < findings->count; i++) {
+    json_array_append_new(crashes, describe_finding(&findings->items[i], bugs));
+    count_in(counts, text_at(findings->items[i].verdict, "status"));
+  }
+  return json_pack("{sisososo}", "format_version", SUMMARY_VERSION, "counts", counts, "bugs",
+                   listed_bugs, "crashes", crashes);
+}
+
+static void print_bug(const json_t *bug) {
+  size_t sites = json_array_size(json_object_get(bug, "sites"));
+  char *more = sites > 1 ? format(", and %zu more line%s", sites - 1, plural(sites - 1)) : NULL;
+  char *count = number_at(bug, "runs") == 0
+                    ? copy_string("no bundle")
+                    : format("%lld of %lld%s", number_at(bug, "reproduced"), number_at(bug, "runs"),
+                             flag_at(bug, "pinned") ? "" : " unpinned");
+  print_line("%-16s  %7lld  %-10s  %s%s", text_at(bug, "id"), number_at(bug, "crashes"), count,
+             text_at(bug, "title"), more ? more : "");
+  free(count);
+  free(more);
+}
+
+// One line for each reason why crashes did not come back, with an example.
+static void print_reasons(const json_t *crashes) {
+  json_t *counts = json_object();
+  json_t *examples = json_object();
+  for (size_t i = 0; i < json_array_size(crashes); i++) {
+    const json_t *crash = json_array_get(crashes, i);
+    if (text_is(crash, "status", REPRODUCED)) continue;
+    char *key = format("%s: %s", text_at(crash, "status"), text_at(crash, "reason"));
+    if (!json_object_get(counts, key))
+      json_object_set(examples, key, json_object_get(crash, "file"));
+    count_in(counts, key);
+    free(key);
+  }
+  void *at = json_object_iter(counts);
+  for (int shown = 0; at && shown < MOST_REASONS; shown++, at = json_object_iter_next(counts, at)) {
+    const char *key = json_object_iter_key(at);
+    char *example = exact_text(json_object_get(examples, key));
+    print_line("  %lld %s; such as %s", number_at(counts, key), key, example);
+    free(example);
+  }
+  if (at) print_line("  --json lists the other reasons");
+  json_decref(examples);
+  json_decref(counts);
+}
+
+void print_summary(const json_t *summary) {
+  const json_t *bugs = json_object_get(summary, "bugs");
+  const json_t *crashes = json_object_get(summary, "crashes");
+  const json_t *counts = json_object_get(summary, "counts");
+  size_t count = json_array_size(bugs);
+  if (count) print_line("%-16s  %7s  %-10s  %s", "ID", "CRASHES", "REPRODUCED", "BUG");
+  for (size_t i = 0; i < count; i++) print_bug(json_array_get(bugs, i));
+  if (count) putchar('\n');
+  print_line("%zu bug%s in %zu crash file%s: %lld reproduced, %lld not reproduced, %lld unknown",
+             count, plural(count), json_array_size(crashes), plural(json_array_size(crashes)),
+             number_at(counts, REPRODUCED), number_at(counts, NOT_REPRODUCED),
+             number_at(counts, NOT_KNOWN));
+  print_reasons(crashes);
+}

@@ -1,0 +1,59 @@
+// All that decides how a target is run on an input.
+#ifndef CLOSUREX_TRIAGE_RECIPE_H
+#define CLOSUREX_TRIAGE_RECIPE_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "afl-plugin/cli/common/alloc.h"
+
+// Our own folder inside the sandbox.
+#define INSIDE "/run/closurex"
+#define SEED_VARIABLE "CLOSUREX_SEED"
+
+enum { TRIES = 10, MOST_SECONDS = 86400, MOST_MB = 1 << 24 };
+
+enum isolation {
+  SANDBOX_OVERLAYS, // writable folders are overlays that are thrown away
+  SANDBOX_COPIES,   // for an old bubblewrap or kernel: they are rebuilt entry by entry
+  NO_SANDBOX,
+};
+
+struct recipe {
+  char *program;              // absolute, as are all paths here
+  struct strings arguments;   // from argv[0]; `@@` stands for the input's path
+  struct strings environment; // NAME=VALUE; the run gets nothing else
+  char *cwd;
+  char *input_path; // where the run finds its input in the sandbox
+  bool input_on_stdin;
+  bool aslr;
+  int crash_exit_code; // -1 for none
+  int timeout_seconds, memory_mb;
+  int address_space_mb;    // afl-fuzz's -m; 0 for none
+  struct strings includes; // data files and folders
+
+  // The rest belongs to this machine, and is not recorded.
+  enum isolation isolation;
+  char *scratch;         // a folder for temporary files
+  char *stage;           // a bundle's files, or NULL: STAGE/root mirrors /, STAGE/lib is flat
+  struct strings staged; // the files and folders that are taken from STAGE/root
+  char *loader;          // the name in STAGE/lib of the loader that starts the program, or NULL
+};
+
+// The `run` object of a manifest.
+json_t *recipe_to_json(const struct recipe *recipe);
+// Returns the name of the first member that is missing or wrong, or NULL.
+const char *recipe_from_json(const json_t *json, struct recipe *recipe);
+
+// A copy without a seed and with ASLR. It shares the strings of `pinned`.
+struct recipe unpinned_recipe(const struct recipe *pinned);
+bool names_input(const struct recipe *recipe);
+// The file or folder on this machine that a run sees at `path`.
+char *source_of(const struct recipe *recipe, const char *path);
+
+// The value in a list of NAME=VALUE, or NULL.
+const char *variable_in(const struct strings *environment, const char *name);
+// Adds NAME=VALUE, or replaces the value.
+void set_variable(struct strings *environment, const char *assignment);
+
+#endif

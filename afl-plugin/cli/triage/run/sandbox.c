@@ -1,0 +1,152 @@
+// The bubblewrap command line for one run. Later mounts cover earlier ones, so it goes from the
+// root, through writable folders, outermost first, to single files.
+#include "afl-plugin/cli/triage/run/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/triage/paths.h"
+
+// Without overlays, this many small files of a writable folder are copied; the rest is read-only.
+enum { MOST_COPIES = 256, MOST_COPIED_BYTES = 1 << 20 };
+
+struct plan {
+  const struct recipe *recipe;
+  struct strings command;
+  struct strings writable; // real paths of folders
+  int copies;
+};
+
+__attribute__((sentinel)) static void add(struct plan *plan, ...) {
+  va_list words;
+  va_start(words, plan);
+  for (const char *word = NULL; (word = va_arg(words, const char *));)
+    strings_add(&plan->command, copy_string(word));
+  va_end(words);
+}
+
+// `option` is --file for a new file, or --bind-data for one that may exist.
+static void add_copy(struct plan *plan, const char *option, const char *source, const char *path) {
+  int fd = open(source, O_RDONLY);
+  if (fd < 0) fail("cannot read %s: %s", source, strerror(errno));
+  add(plan, "--perms", access(source, X_OK) == 0 ? "0700" : "0600", NULL);
+  add(plan, option, format("%d", fd), path, NULL);
+}
+
+static void add_entry(struct plan *plan, const char *source, const char *path) {
+  struct stat status;
+  char link[PATH_MAX] = "";
+  if (lstat(source, &status) != 0) return;
+  if (readlink(source, link, sizeof link - 1) > 0)
+    add(plan, "--symlink", link, path, NULL);
+  else if (S_ISREG(status.st_mode) && status.st_size <= MOST_COPIED_BYTES &&
+           access(source, R_OK) == 0 && plan->copies++ < MOST_COPIES)
+    add_copy(plan, "--file", source, path);
+  else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
+    add(plan, "--ro-bind-try", source, path, NULL);
+}
+
+static void add_entries(struct plan *plan, const char *source, const char *path) {
+  struct strings entries = {0};
+  list_folder(source, &entries);
+  for (size_t i = 0; i < entries.count; i++)
+    add_entry(plan, entries.items[i], join_path(path, file_name(entries.items[i])));
+}
+
+static void add_writable_folder(struct plan *plan, const char *path) {
+  const char *source = source_of(plan->recipe, path);
+  if (plan->recipe->isolation == SANDBOX_OVERLAYS) {
+    add(plan, "--overlay-src", source, "--tmp-overlay", path, NULL);
+  } else {
+    add(plan, "--tmpfs", path, NULL);
+    add_entries(plan, source, path);
+  }
+}
+
+// These start empty. /run would offer the sockets of the host's services.
+static bool is_emptied(const struct plan *plan, const char *path) {
+  return is_within(path, "/run") || is_within(path, "/dev") ||
+         (plan->recipe->isolation == SANDBOX_COPIES && is_within(path, "/tmp"));
+}
+
+static void want_writable(struct plan *plan, char *folder) {
+  if (!strings_contain(&plan->writable, folder)) strings_add(&plan->writable, folder);
+}
+
+// Something can be put at a path that the host lacks only if a folder above it is writable.
+static void make_room(struct plan *plan, const char *path) {
+  char *existing = existing_part(path);
+  if (access(path, F_OK) != 0 && !is_emptied(plan, existing)) want_writable(plan, existing);
+}
+
+static void choose_writable_folders(struct plan *plan) {
+  const struct recipe *recipe = plan->recipe;
+  if (recipe->isolation == SANDBOX_OVERLAYS) want_writable(plan, resolve_path("/tmp"));
+  if (is_folder(source_of(recipe, recipe->cwd))) want_writable(plan, resolve_path(recipe->cwd));
+  char *beside_program = parent_of(recipe->program);
+  if (is_emptied(plan, beside_program) && is_folder(beside_program))
+    want_writable(plan, beside_program);
+  make_room(plan, recipe->cwd);
+  make_room(plan, recipe->input_path);
+  for (size_t i = 0; i < recipe->staged.count; i++) make_room(plan, recipe->staged.items[i]);
+  for (size_t i = 0; i < recipe->includes.count; i++)
+    if (is_folder(source_of(recipe, recipe->includes.items[i])))
+      want_writable(plan, resolve_path(recipe->includes.items[i]));
+  strings_sort(&plan->writable);
+}
+
+static void add_folders(struct plan *plan) {
+  if (strings_contain(&plan->writable, "/"))
+    add_entries(plan, "/", "/");
+  else
+    add(plan, "--ro-bind", "/", "/", NULL);
+  add(plan, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run", NULL);
+  if (plan->recipe->isolation == SANDBOX_COPIES) add(plan, "--tmpfs", "/tmp", NULL);
+  for (size_t i = 0; i < plan->writable.count; i++) {
+    const char *path = plan->writable.items[i];
+    if (strcmp(path, "/") != 0 && is_folder(source_of(plan->recipe, path)))
+      add_writable_folder(plan, path);
+  }
+  add(plan, "--dir", resolve_path(plan->recipe->cwd), NULL);
+}
+
+static void add_files(struct plan *plan) {
+  const struct recipe *recipe = plan->recipe;
+  for (size_t i = 0; i < recipe->includes.count; i++) {
+    const char *path = recipe->includes.items[i];
+    const char *source = source_of(recipe, path);
+    if (is_file(source)) add_copy(plan, "--bind-data", source, resolve_path(path));
+  }
+  for (size_t i = 0; i < recipe->staged.count; i++) {
+    const char *path = recipe->staged.items[i];
+    if (!strings_contain(&recipe->includes, path))
+      add(plan, "--ro-bind", source_of(recipe, path), resolve_path(path), NULL);
+  }
+  if (!strings_contain(&recipe->staged, recipe->program)) {
+    const char *program = resolve_path(recipe->program);
+    add(plan, "--ro-bind", program, program, NULL);
+  }
+  if (recipe->loader) add(plan, "--ro-bind", source_of(recipe, INSIDE "/lib"), INSIDE "/lib", NULL);
+}
+
+struct strings sandbox_command(const struct recipe *recipe, const char *watcher, const char *input,
+                               const char *shared) {
+  struct plan plan = {.recipe = recipe};
+  add(&plan, "bwrap", "--unshare-all", "--cap-drop", "ALL", "--hostname", "closurex", NULL);
+  add(&plan, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/", NULL);
+  choose_writable_folders(&plan);
+  add_folders(&plan);
+  add_files(&plan);
+  const char *how = is_within(recipe->input_path, INSIDE) ? "--file" : "--bind-data";
+  add_copy(&plan, how, input, resolve_path(recipe->input_path));
+  if (shared) add(&plan, "--bind", shared, INSIDE_SHARED, NULL);
+  add(&plan, "--ro-bind", watcher, INSIDE "/watcher", INSIDE "/watcher", NULL);
+  return plan.command;
+}

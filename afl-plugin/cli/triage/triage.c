@@ -1,0 +1,122 @@
+// `closurex triage`: from a campaign's crash files to one bundle for each bug.
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "afl-plugin/cli/commands.h"
+#include "afl-plugin/cli/common/campaign.h"
+#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/text.h"
+#include "afl-plugin/cli/triage/bundle/footprint.h"
+#include "afl-plugin/cli/triage/campaign/instance.h"
+#include "afl-plugin/cli/triage/campaign/summary.h"
+#include "afl-plugin/cli/triage/paths.h"
+#include "afl-plugin/cli/triage/run/watcher.h"
+#include "afl-plugin/cli/triage/values.h"
+
+enum { ALL_KNOWN, SOME_UNKNOWN, FAILED };
+
+struct triage {
+  struct triage_options options;
+  char *bundles, *scratch; // real paths
+  struct journal journal;
+  struct strings data; // the included files
+  struct findings findings;
+};
+
+static void open_bundles(struct triage *triage, const struct strings *instances) {
+  triage->bundles = absolute_from("/proc/self/cwd", triage->options.bundles);
+  for (size_t i = 0; i < instances->count; i++) {
+    char *instance = absolute_from("/proc/self/cwd", instances->items[i]);
+    if (is_within(triage->bundles, instance))
+      fail("%s is inside a folder that afl-fuzz writes; choose another with -o", triage->bundles);
+    free(instance);
+  }
+  make_folders(triage->bundles);
+  triage->journal = open_journal(triage->bundles);
+  triage->scratch = join_path(triage->bundles, ".scratch");
+  remove_tree(triage->scratch);
+  make_folders(triage->scratch);
+}
+
+static const struct setup *find_setup(struct triage *triage, const char *instance) {
+  struct records records = read_records(instance);
+  struct recipe recipe = recipe_for_instance(instance, &records, &triage->options);
+  const struct setup *last = NULL;
+  for (size_t i = 0; i < triage->findings.count; i++) {
+    const struct setup *setup = triage->findings.items[i].setup;
+    if (setup != last && same_recipe(&setup->pinned, &recipe)) return setup;
+    last = setup;
+  }
+  if (!last) {
+    char *out_dir = absolute_from("/proc/self/cwd", triage->options.out_dir);
+    list_included_files(&recipe, (const char *[]){triage->bundles, out_dir, NULL}, &triage->data);
+    free(out_dir);
+  }
+  struct strings queue = {0};
+  if (!records.explores_crashes) find_saved_inputs(instance, "queue", &queue);
+  recipe.scratch = triage->scratch;
+  struct setup *setup = prepare_setup(&recipe, &triage->data, queue.count ? queue.items[0] : NULL);
+  strings_free(&queue);
+  return setup;
+}
+
+static void gather(struct triage *triage, const char *instance) {
+  struct strings crashes = {0}; // the findings keep these
+  find_saved_inputs(instance, "crashes", &crashes);
+  if (crashes.count == 0) return;
+  const struct setup *setup = find_setup(triage, instance);
+  for (size_t i = 0; i < crashes.count; i++)
+    add_finding(&triage->findings, crashes.items[i], setup);
+}
+
+static void warn_of_host_files(const struct bugs *bugs) {
+  struct strings named = {0};
+  for (size_t i = 0; i < bugs->count; i++) {
+    const json_t *files = json_object_get(bugs->items[i].manifest, "host_files");
+    for (size_t j = 0; j < json_array_size(files); j++) {
+      char *path = exact_text(json_object_get(json_array_get(files, j), "path"));
+      if (!strings_contain(&named, path))
+        notice("the target reads %s, which is not in the bundles; add it with --include", path);
+      strings_add(&named, path);
+    }
+  }
+  strings_free(&named);
+}
+
+static int conclude(const struct triage *triage, const struct bugs *bugs) {
+  json_t *summary = summarise(&triage->findings, bugs, triage->options.bundles);
+  int status = number_at(json_object_get(summary, "counts"), NOT_KNOWN) ? SOME_UNKNOWN : ALL_KNOWN;
+  for (size_t i = 0; i < bugs->count; i++) {
+    if (bugs->items[i].manifest) continue;
+    notice("no bundle could be made for %s", bug_id(&bugs->items[i]));
+    status = FAILED;
+  }
+  if (triage->options.json) {
+    print_json(summary);
+    return status;
+  }
+  print_summary(summary);
+  if (bugs->count) print_line("Run one again with: closurex replay %s/ID", triage->options.bundles);
+  json_decref(summary);
+  return status;
+}
+
+int triage_main(int argc, char **argv) {
+  if (argc == 2 && strcmp(argv[1], WATCHER_ARGUMENT) == 0) return watcher_main();
+  struct triage triage = {.options = parse_triage_options(argc, argv)};
+  struct strings instances = find_instances(triage.options.out_dir);
+  if (instances.count == 0)
+    fail("%s is not an output folder of afl-fuzz; name the one that followed its -o",
+         triage.options.out_dir);
+  open_bundles(&triage, &instances);
+  for (size_t i = 0; i < instances.count; i++) gather(&triage, instances.items[i]);
+  examine_findings(&triage.findings, &triage.journal, triage.options.jobs);
+  struct bugs bugs = group_findings(&triage.findings, triage.bundles);
+  bundle_bugs(&bugs, triage.bundles, &triage.data, triage.options.jobs);
+  forget_failures(&triage.journal);
+  remove_tree(triage.scratch);
+  warn_of_host_files(&bugs);
+  return conclude(&triage, &bugs);
+}
