@@ -18,11 +18,6 @@ namespace {
 
 constexpr const char *keepSection = "closurex_keep";
 
-void place(GlobalVariable &global, StringRef data, StringRef bss) {
-  global.addAttribute("data-section", data);
-  global.addAttribute("bss-section", bss);
-}
-
 bool isPlaced(const GlobalVariable &global) {
   return global.hasSection() || global.hasImplicitSection();
 }
@@ -50,7 +45,7 @@ GlobalVariable *keptVariable(Constant &entry) {
 
 bool keep(GlobalVariable &global) {
   if (global.isDeclarationForLinker() || global.isConstant()) return false;
-  if (global.getAttribute("data-section").getValueAsString() == keepSection) return false;
+  if (global.getSection() == keepSection) return false;
   if (global.isThreadLocal() || global.hasSection()) {
     global.getContext().emitError("closurex: CLOSUREX_KEEP cannot apply to '" + global.getName() +
                                   "', which is thread-local or has a section of its own; "
@@ -58,7 +53,8 @@ bool keep(GlobalVariable &global) {
     return false;
   }
   if (global.hasCommonLinkage()) global.setLinkage(GlobalValue::WeakAnyLinkage);
-  place(global, keepSection, keepSection);
+  global.setAttributes({});
+  global.setSection(keepSection);
   return true;
 }
 
@@ -72,11 +68,6 @@ bool placeKeptGlobals(Module &module) {
   for (const Use &entry : annotations->getInitializer()->operands())
     if (GlobalVariable *global = keptVariable(*cast<Constant>(entry.get())))
       changed |= keep(*global);
-
-  // Left to itself, the section would hold only zeroes if its first variable did.
-  if (changed)
-    module.appendModuleInlineAsm(std::string(".pushsection ") + keepSection +
-                                 ",\"aw\",@progbits\n.popsection");
   return changed;
 }
 
@@ -85,7 +76,8 @@ bool gatherGlobals(Module &module) {
   bool changed = false;
   for (GlobalVariable &global : module.globals()) {
     if (!isOrdinary(global)) continue;
-    place(global, ".data.closurex", ".bss.closurex");
+    global.addAttribute("data-section", ".data.closurex");
+    global.addAttribute("bss-section", ".bss.closurex");
     changed = true;
   }
   return changed;

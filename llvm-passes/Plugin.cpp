@@ -40,12 +40,11 @@ bool hookCode(Module &module) {
 }
 
 bool afterCompiling(Module &module) {
-  bool changed = placeKeptGlobals(module);
   // With -flto the optimiser runs again at the link, and must still recognise malloc there.
-  if (module.getModuleFlag("EnableSplitLTOUnit")) return changed;
+  if (module.getModuleFlag("EnableSplitLTOUnit")) return false;
   // closurex-cc sets this for -fdata-sections, which the module does not record. Every global
   // then has a section already, which the linker must remain free to drop.
-  if (!std::getenv("__CLOSUREX_DATA_SECTIONS")) changed |= gatherGlobals(module);
+  const bool changed = !std::getenv("__CLOSUREX_DATA_SECTIONS") && gatherGlobals(module);
   return hookCode(module) || changed;
 }
 
@@ -74,10 +73,18 @@ bool addNamedPass(StringRef name, ModulePassManager &passes,
   return transform != nullptr;
 }
 
+void runLast(PassBuilder &builder, Transform transform) {
+  builder.registerOptimizerLastEPCallback(
+      [transform](ModulePassManager &passes, auto...) { passes.addPass(ClosureX(transform)); });
+}
+
 void registerPasses(PassBuilder &builder) {
   builder.registerPipelineParsingCallback(addNamedPass);
-  builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &passes, auto...) { passes.addPass(ClosureX(afterCompiling)); });
+  runLast(builder, afterCompiling);
+  // AddressSanitizer gives no redzone to a variable in closurex_keep, so it has to run first.
+  // Clang registers it after the plugins, but before it starts to build the pipeline.
+  builder.registerPipelineStartEPCallback(
+      [&builder](ModulePassManager &, auto...) { runLast(builder, placeKeptGlobals); });
 #if LLVM_VERSION_MAJOR >= 15
   builder.registerFullLinkTimeOptimizationLastEPCallback(
       [](ModulePassManager &passes, auto...) { passes.addPass(ClosureX(hookCode)); });
