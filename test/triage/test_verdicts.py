@@ -78,6 +78,16 @@ def test_a_run_is_isolated_and_pinned(tmp_path, endings, host_folder, overlays):
 
 
 @needs_sandbox
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder to another group")
+def test_a_working_folder_of_another_group_is_writable(tmp_path, five_bugs):
+    (tmp_path / "conf").write_text("yes")
+    out = campaign(tmp_path, [five_bugs, "@@", "conf", "result"], [b"A"])
+    for path in (tmp_path, tmp_path / "result"):
+        os.chown(path, 0, 12345)
+    assert Triage(out).bugs[0]["reproduced"] == 10
+
+
+@needs_sandbox
 def test_a_sandbox_that_changes_the_seed_is_reported(tmp_path, five_bugs, host_folder):
     (tmp_path / "conf").write_text("yes")
     out = campaign(tmp_path, [five_bugs, "@@", "conf", host_folder / "result"], [b"A"])

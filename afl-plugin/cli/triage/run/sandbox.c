@@ -60,9 +60,17 @@ static void add_entries(struct plan *plan, const char *source, const char *path)
     add_entry(plan, entries.items[i], join_path(path, file_name(entries.items[i])));
 }
 
+// Inside the sandbox only our own user and group exist, and an overlay cannot change another's
+// file.
+static bool is_lent_to_us(const char *folder) {
+  struct stat status;
+  return stat(folder, &status) == 0 && !(status.st_mode & S_ISVTX) && access(folder, W_OK) == 0 &&
+         (status.st_uid != geteuid() || status.st_gid != getegid());
+}
+
 static void add_writable_folder(struct plan *plan, const char *path) {
   const char *source = source_of(plan->recipe, path);
-  if (plan->recipe->isolation == SANDBOX_OVERLAYS) {
+  if (plan->recipe->isolation == SANDBOX_OVERLAYS && !is_lent_to_us(source)) {
     add(plan, "--overlay-src", source, "--tmp-overlay", path, NULL);
   } else {
     add(plan, "--tmpfs", path, NULL);
