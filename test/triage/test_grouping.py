@@ -85,6 +85,14 @@ def test_minimising_does_not_drift_to_another_bug(tmp_path, endings):
     assert (bundle / "input.min").read_bytes() == b"drift!"
 
 
+@pytest.mark.parametrize("debug", ["-g", "-gline-tables-only", "-gdwarf-4"])
+def test_inlined_functions_are_frames(tmp_path, debug):
+    program = build("inlined.c", tmp_path / "inlined", debug, env={"AFL_DONT_OPTIMIZE": "1"})
+    (bug,) = Triage(campaign(tmp_path, [program], [b"!"])).bugs
+    assert [(frame["function"], frame["line"]) for frame in bug["frames"]] == [
+        ("load", 7), ("inlined", 9), ("outer", 11), ("main", 13)]
+
+
 def test_libfuzzer_harness_in_cxx(tmp_path):
     program = build("harness.cc", tmp_path / "harness", "-fsanitize=fuzzer")
     (bug,) = Triage(campaign(tmp_path, [program], [b"!a", b"!abc"])).bugs

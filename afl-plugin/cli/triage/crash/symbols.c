@@ -107,37 +107,43 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name) {
   return value;
 }
 
-static void add_source_frames(const struct module *module, Dwarf_Addr address, json_t *frames) {
-  Dwarf_Addr bias = 0;
-  Dwarf *dwarf = dwfl_module_getdwarf(module->elf, &bias);
-  Dwarf_Die unit;
-  Dwarf_Files *files = NULL;
-  struct scopes scopes = {.count = 0};
-  if (!dwarf || !find_unit(dwarf, address - bias, &unit)) return;
-  find_scopes(&unit, address - bias, 0, &scopes);
-  dwarf_getsrcfiles(&unit, &files, NULL);
-  Dwarf_Line *row = dwarf_getsrc_die(&unit, address - bias);
-  const char *file = dwarf_linesrc(row, NULL, NULL);
-  int line = 0;
-  dwarf_lineno(row, &line);
-  for (int i = scopes.count - 1; i >= 0; i--) {
-    Dwarf_Die *function = &scopes.functions[i];
-    json_array_append_new(frames, make_frame(module, symbol_of(function), file, line));
-    file = dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL);
-    line = (int)number_of(function, DW_AT_call_line);
-  }
-}
-
-static json_t *symbol_table_frame(const struct module *module, Dwarf_Addr address) {
+static json_t *symbol_table_frame(const struct module *module, Dwarf_Addr address, const char *file,
+                                  int line) {
   GElf_Off offset = 0;
   GElf_Sym entry = {0};
   const char *name = dwfl_module_addrinfo(module->elf, address, &offset, &entry, NULL, NULL, NULL);
   // What follows a dot marks a copy that the optimiser made.
   char *symbol = name && offset < entry.st_size ? format("%.*s", (int)strcspn(name, ".@"), name)
                                                 : format("+0x%" PRIx64, address);
-  json_t *frame = make_frame(module, symbol, NULL, 0);
+  json_t *frame = make_frame(module, symbol, file, line);
   free(symbol);
   return frame;
+}
+
+static json_t *look_up(const struct module *module, Dwarf_Addr address) {
+  Dwarf_Addr bias = 0;
+  Dwarf *dwarf = module->elf ? dwfl_module_getdwarf(module->elf, &bias) : NULL;
+  Dwarf_Die unit;
+  if (!dwarf || !find_unit(dwarf, address - bias, &unit))
+    return json_pack("[o]", symbol_table_frame(module, address, NULL, 0));
+  Dwarf_Line *row = dwarf_getsrc_die(&unit, address - bias);
+  const char *file = dwarf_linesrc(row, NULL, NULL);
+  int line = 0;
+  dwarf_lineno(row, &line);
+  struct scopes scopes = {.count = 0};
+  // -gline-tables-only describes only the functions that have others inlined in them.
+  if (!find_scopes(&unit, address - bias, 0, &scopes) || scopes.count == 0)
+    return json_pack("[o]", symbol_table_frame(module, address, file, line));
+  Dwarf_Files *files = NULL;
+  dwarf_getsrcfiles(&unit, &files, NULL);
+  json_t *frames = json_array();
+  for (int i = scopes.count - 1; i >= 0; i--) {
+    Dwarf_Die *function = &scopes.functions[i];
+    json_array_append_new(frames, make_frame(module, symbol_of(function), file, line));
+    file = dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL);
+    line = (int)number_of(function, DW_AT_call_line);
+  }
+  return frames;
 }
 
 const json_t *frames_at(const char *path, uint64_t address) {
@@ -145,10 +151,7 @@ const json_t *frames_at(const char *path, uint64_t address) {
   char *key = format("%" PRIx64, address);
   json_t *frames = json_object_get(module->known, key);
   if (!frames) {
-    frames = json_array();
-    if (module->elf) add_source_frames(module, address, frames);
-    if (json_array_size(frames) == 0)
-      json_array_append_new(frames, symbol_table_frame(module, address));
+    frames = look_up(module, address);
     json_object_set_new(module->known, key, frames);
   }
   free(key);
