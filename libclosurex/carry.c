@@ -1,0 +1,141 @@
+/* A fork drops threads, children, timers and locks, shares pipes and shared mappings, and changes
+ * the pid. Under the fork server each run would make its own, so a program that has any of them
+ * since the origin cannot be frozen here. */
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include "libclosurex/carry.h"
+#include "libclosurex/fds.h"
+#include "libclosurex/keeper.h"
+#include "libclosurex/scan.h"
+#include "libclosurex/tasks.h"
+
+#define RED_ZONE 128
+
+static void add_shared(const struct cx_region *region, void *total) {
+  if (region->shared && region->rights & PROT_WRITE &&
+      !cx_overlap(region->range, cx_state()->arena))
+    *(size_t *)total += cx_size(region->range);
+}
+
+void cx_carry_note_origin(void) {
+  cx_each_mapping("/proc/self/maps", add_shared, &cx_state()->origin_shared_bytes);
+}
+
+/* A fork leaves the pages of a shared mapping unmapped, so resident ones have been used since. */
+static bool has_used_shared_memory(const void *const *own_maps, size_t count) {
+  size_t total = 0;
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++) {
+    bool used = region->shared && region->rights & PROT_WRITE && region->resident;
+    for (size_t i = 0; i < count; i++) used &= cx_region_from((uintptr_t)own_maps[i]) != region;
+    if (used) return true;
+    add_shared(region, &total);
+  }
+  return total > cx_state()->origin_shared_bytes;
+}
+
+static bool has_timers(void) {
+  char text[8];
+  struct itimerval timer = {0};
+  for (int which = ITIMER_REAL; which <= ITIMER_PROF; which++)
+    if (cx_sys(getitimer, which, &timer) == 0 && timer.it_value.tv_sec | timer.it_value.tv_usec)
+      return true;
+  return cx_read_file("/proc/self/timers", text, sizeof text) > 0;
+}
+
+static bool has_children(void) {
+  siginfo_t info = {0};
+  return cx_sys(waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != -ECHILD;
+}
+
+static void look_at_fd(int fd, void *context) {
+  const char **problem = context;
+  char path[48], details[512];
+  struct stat info = {0};
+  if (cx_fds_is_hidden(fd)) return;
+  bool young = cx_fds_is_young(fd);
+  cx_format(path, "/proc/self/fdinfo/%d", fd);
+  cx_read_file(path, details, sizeof details);
+  if (cx_find(details, young ? "\nlock:" : " POSIX ")) *problem = "holds a file lock";
+  cx_sys(fstat, fd, &info);
+  if (young && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode) && !S_ISCHR(info.st_mode))
+    *problem = "has opened a pipe, a socket or the like";
+}
+
+struct search {
+  uint32_t id;
+  uintptr_t own_copy;
+  struct cx_range range;
+  bool any_copy;
+};
+
+/* glibc's recursive and error-checking mutexes, and write locks, store their owner with no call.
+ * A mutex is {lock, count, owner, users, kind}; a write lock has its owner in the seventh word. */
+static bool is_lock_owner(const uint32_t *word, const uint32_t *first) {
+  bool mutex = word - 2 >= first && word[-2] && word[1] && word[2] && word[2] < 1024;
+  bool write_lock = word - 6 >= first && (word[-6] & 3) == 3 && word[-6] < 1 << 16;
+  return (uintptr_t)word % 8 == 0 && (mutex || write_lock);
+}
+
+static bool lacks_id(uintptr_t page, uint64_t bits, void *context) {
+  const struct search *search = context;
+  if (!cx_page_is_written(bits)) return true;
+  struct cx_range part = cx_intersect((struct cx_range){page, page + CX_PAGE}, search->range);
+  const uint32_t *last = (const uint32_t *)search->range.end - 3;
+  for (const uint32_t *word = (const uint32_t *)part.start; (uintptr_t)word < part.end; word++)
+    if (*word == search->id && (uintptr_t)word != search->own_copy &&
+        (search->any_copy ||
+         (word <= last && is_lock_owner(word, (const uint32_t *)search->range.start))))
+      return false;
+  return true;
+}
+
+static bool has_stored_id(void) {
+  struct search search = {.id = cx_sys(gettid),
+                          .own_copy = cx_thread_id_address(),
+                          .any_copy = cx_state()->asked_for_pid};
+  const greg_t *registers = cx_state()->frame->uc_mcontext.gregs;
+  static const int kept_by_calls[] = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
+  for (size_t i = 0; search.any_copy && i < CX_COUNT(kept_by_calls); i++)
+    if ((uint32_t)registers[kept_by_calls[i]] == search.id) return true;
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++) {
+    if (!cx_region_is_tracked(region) || !region->unshared ||
+        cx_size(region->range) > 1024 * CX_GIB || cx_scan_is_too_wide(region))
+      continue;
+    search.range = region->range;
+    if (region->stack) search.range.start = (registers[REG_RSP] - RED_ZONE) & ~3UL;
+    if (!cx_scan_region(region, lacks_id, &search)) return true;
+  }
+  return false;
+}
+
+static const char *find_problem(void) {
+  const char *problem = NULL;
+  uint64_t pending = 0;
+  struct cx_range hidden = cx_fds_hidden_range();
+  for (uintptr_t fd = hidden.start; fd < hidden.end; fd++)
+    if (cx_sys(fcntl, fd, F_GETFD) < 0) return "has closed every descriptor";
+  if (cx_thread_count() != 1) return "has started a thread";
+  if (has_children()) return "has started a child process";
+  if (has_timers()) return "has set a timer";
+  if (cx_sys(rt_sigpending, &pending, sizeof pending) == 0 && pending)
+    return "has a signal pending";
+  cx_each_fd("/proc/self/fd", look_at_fd, (void *)&problem);
+  return problem;
+}
+
+bool cx_can_carry(const void *const *own_maps, size_t count, struct cx_obstacle *obstacle) {
+  const char *problem =
+      cx_state()->startup ? NULL : find_problem(); /* tracing prevents all those */
+  if (!problem) {
+    if (!cx_regions_read(obstacle) || !cx_pagemap_prepare(obstacle)) return false;
+    if (has_used_shared_memory(own_maps, count))
+      problem = "has mapped or used shared memory";
+    else if (has_stored_id())
+      problem = "has stored its process id, or holds a lock that has";
+  }
+  if (!problem) return true;
+  cx_format(obstacle->reason, "by then the program %s", problem);
+  obstacle->cure = "";
+  return false;
+}

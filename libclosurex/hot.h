@@ -1,0 +1,25 @@
+/* The hot set: the old pages that this runner has written, which are put back after every run. */
+#ifndef LIBCLOSUREX_HOT_H
+#define LIBCLOSUREX_HOT_H
+
+#include "libclosurex/state.h"
+
+#pragma GCC visibility push(hidden)
+
+/* `thread_id` is where libc keeps it. It and the like are left alone by restores. */
+bool cx_hot_prepare(uintptr_t thread_id, struct cx_obstacle *obstacle);
+size_t cx_hot_capacity(void);
+bool cx_hot_holds(uintptr_t address);
+size_t cx_hot_count_in(struct cx_range range);
+/* Whether the page has bytes that are not restored. */
+bool cx_hot_has_kept_bytes(uintptr_t address);
+bool cx_hot_is_kept(uintptr_t address);
+
+/* These spoil the runner and return false if the set has grown too large. */
+bool cx_hot_add(uintptr_t address);
+/* Adds every page of `range` that is not zero in the keeper. */
+bool cx_hot_add_used(struct cx_range range);
+bool cx_hot_restore(void);
+
+#pragma GCC visibility pop
+#endif

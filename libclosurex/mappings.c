@@ -1,0 +1,149 @@
+/* Restores the address space.
+ *
+ * What the hooks served is undone piece by piece. After any other change, everything between the
+ * old mappings is unmapped, and old anonymous memory that was touched is made again and refilled.
+ * Old mappings of other kinds cannot be made again, and cost the runner. */
+#include "libclosurex/mappings.h"
+#include "libclosurex/blocks.h"
+#include "libclosurex/hot.h"
+#include "libclosurex/regions.h"
+
+const uint32_t cx_harmless_advice[] = {MADV_NORMAL,   MADV_RANDOM, MADV_SEQUENTIAL, MADV_WILLNEED,
+                                       MADV_DONTDUMP, MADV_DODUMP, MADV_NOHUGEPAGE};
+
+bool cx_is_harmless_advice(unsigned long advice) {
+  for (size_t i = 0; i < CX_COUNT(cx_harmless_advice); i++)
+    if ((uint32_t)advice == cx_harmless_advice[i]) return true;
+  return false;
+}
+
+bool cx_mappings_prepare(struct cx_obstacle *obstacle) {
+  struct cx_mappings *mappings = CX_CREATE(mappings);
+  if (!mappings) return cx_out_of_memory(obstacle);
+  if (!cx_blocks_prepare(obstacle)) return false;
+  mappings->old_break = mappings->current_break = cx_sys(brk, 0);
+  mappings->next_parking = cx_blocks_spare_parking().start;
+  return true;
+}
+
+static struct cx_range ours(void) {
+  return (struct cx_range){cx_state()->arena.start, cx_state()->parking.end};
+}
+
+static bool can_remake(const struct cx_region *region) {
+  return region->anonymous && !region->stack && !region->wipe_on_fork && !region->dont_fork &&
+         !region->droppable && (cx_region_is_tracked(region) || !region->resident);
+}
+
+static bool add_damage(struct cx_range part, const struct cx_region *region) {
+  struct cx_shared *shared = cx_state()->shared;
+  for (struct cx_range *known = shared->damage; known < shared->damage + shared->notes.damages;
+       known++) {
+    bool touches = part.start <= known->end && known->start <= part.end;
+    if (cx_within(*known, region->range) && (touches || cx_region_is_reserve(region))) {
+      *known = (struct cx_range){CX_MIN(known->start, part.start), CX_MAX(known->end, part.end)};
+      return true;
+    }
+  }
+  if (shared->notes.damages == CX_MAX_DAMAGE) return false;
+  shared->damage[shared->notes.damages++] = part;
+  return true;
+}
+
+static bool note_damage(uintptr_t start, size_t size) {
+  if (start >= CX_USER_END || size >= CX_USER_END) return true; /* the kernel refuses it */
+  struct cx_range range = {cx_page_down(start), cx_page_up(start + CX_MAX(size, 1UL))};
+  if (cx_overlap(range, ours())) return false;
+  for (const struct cx_region *region = cx_region_from(range.start);
+       region < cx_regions_end() && region->range.start < range.end; region++)
+    if (!can_remake(region) || !add_damage(cx_intersect(range, region->range), region))
+      return false;
+  return true;
+}
+
+static bool note_break(uintptr_t wanted) {
+  uintptr_t end = cx_page_up(cx_state()->mappings->old_break);
+  if (!wanted || cx_page_up(wanted) >= end) return true;
+  const struct cx_region *heap = cx_region_from(end - 1);
+  uintptr_t start = CX_MAX(cx_page_up(wanted), heap->range.start);
+  return heap == cx_regions_end() || start >= end || note_damage(start, end - start);
+}
+
+static bool can_undo(const struct cx_call *call) {
+  const unsigned long *arg = call->arg;
+  switch (call->number) {
+  case SYS_brk: return note_break(arg[0]);
+  case SYS_mmap:
+    if (arg[3] & MAP_FIXED) return note_damage(arg[0], arg[1]);
+    return arg[1] < CX_VAST && !cx_overlap((struct cx_range){arg[0], arg[0] + arg[1]}, ours());
+  case SYS_mremap:
+    return arg[2] < CX_VAST && note_damage(arg[0], arg[1]) &&
+           (!(arg[3] & MREMAP_FIXED) || note_damage(arg[4], arg[2]));
+  default: return note_damage(arg[0], arg[1]);
+  }
+}
+
+void cx_mappings_note(const struct cx_call *call) {
+  cx_note(CX_NOTE_STRAY);
+  if (!can_undo(call)) cx_spoil((int)call->number);
+}
+
+static void unmap(uintptr_t start, uintptr_t end) {
+  if (start < end) cx_sys(munmap, start, end - start);
+}
+
+static void unmap_between_regions(void) {
+  struct cx_range spared = ours();
+  uintptr_t start = 0;
+  for (const struct cx_region *region = cx_region_from(0); region <= cx_regions_end(); region++) {
+    uintptr_t end = region < cx_regions_end() ? region->range.start : CX_USER_END;
+    unmap(start, CX_MIN(end, spared.start));
+    unmap(CX_MAX(start, spared.end), end);
+    if (region < cx_regions_end()) start = region->range.end;
+  }
+}
+
+static bool bring_back_displaced(struct cx_mappings *mappings) {
+  while (mappings->displaced_count) {
+    struct cx_displaced *old = &mappings->displaced[--mappings->displaced_count];
+    size_t size = cx_size(old->range);
+    if (cx_failed(cx_sys(mremap, old->parking, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                         old->range.start)))
+      return cx_spoil(SYS_munmap);
+    mappings->next_parking = old->parking;
+  }
+  return true;
+}
+
+static bool remake(struct cx_range range) {
+  const struct cx_region *region = cx_region_around(range);
+  if (cx_failed(cx_sys(mmap, range.start, cx_size(range), region->rights,
+                       CX_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0)))
+    return cx_spoil(SYS_mmap);
+  if (cx_state()->regions->huge_pages)
+    cx_sys(madvise, range.start, cx_size(range), MADV_NOHUGEPAGE);
+  return !region->resident || cx_hot_add_used(range);
+}
+
+static bool reset_break(struct cx_mappings *mappings) {
+  mappings->current_break = cx_sys(brk, mappings->old_break);
+  return mappings->current_break == mappings->old_break;
+}
+
+bool cx_mappings_restore(int64_t faults) {
+  struct cx_mappings *mappings = cx_state()->mappings;
+  const struct cx_shared *shared = cx_state()->shared;
+  if (!cx_noted(CX_NOTE_STRAY)) cx_blocks_release_all(faults);
+  bool stray = cx_noted(CX_NOTE_STRAY);
+  if (stray) {
+    cx_blocks_forget_live();
+    reset_break(mappings); /* to shrink it needs its mappings; to grow it needs room */
+    unmap_between_regions();
+  }
+  if (mappings->current_break != mappings->old_break && !reset_break(mappings))
+    return cx_spoil(SYS_brk);
+  if (!bring_back_displaced(mappings)) return false;
+  for (size_t i = 0; i < shared->notes.damages; i++)
+    if (!remake(shared->damage[i])) return false;
+  return true;
+}

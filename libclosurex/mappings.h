@@ -1,0 +1,37 @@
+/* The address space: mmap, munmap, mremap, mprotect, madvise and the break. */
+#ifndef LIBCLOSUREX_MAPPINGS_H
+#define LIBCLOSUREX_MAPPINGS_H
+
+#include "libclosurex/snapshot.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { CX_MAX_DISPLACED = 64 };
+
+struct cx_mappings {
+  uintptr_t old_break, current_break;
+  uintptr_t next_parking;
+  /* Old memory that the run believes unmapped, and that waits in the parking area. */
+  size_t displaced_count;
+  struct cx_displaced {
+    struct cx_range range;
+    uintptr_t parking;
+  } displaced[CX_MAX_DISPLACED];
+};
+
+bool cx_mappings_prepare(struct cx_obstacle *obstacle);
+/* mappings-hook.c: serves a call in a way that is quick to undo, or declines. */
+bool cx_mappings_serve(const struct cx_call *call, long *result);
+/* Notes a call that goes to the kernel as it is. */
+void cx_mappings_note(const struct cx_call *call);
+/* Makes the address space the snapshot's again, but for the contents of written pages. */
+bool cx_mappings_restore(int64_t faults);
+/* Whether the advice changes nothing that a program can see. */
+bool cx_is_harmless_advice(unsigned long advice);
+extern const uint32_t cx_harmless_advice[7];
+
+/* A mapping this large could reach from the usual area down to our arena. */
+#define CX_VAST (64 * CX_GIB)
+
+#pragma GCC visibility pop
+#endif

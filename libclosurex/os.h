@@ -1,0 +1,133 @@
+/* The operating system and the CPU: Linux on x86-64.
+ *
+ * This library runs inside someone else's process, at moments when that process's memory may be
+ * corrupt. So it never calls libc and never sets errno: system calls go through cx_sys(), return
+ * -errno on failure, and pass the watch (filter.c) by their instruction pointer. */
+#ifndef LIBCLOSUREX_OS_H
+#define LIBCLOSUREX_OS_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <ucontext.h>
+
+#pragma GCC visibility push(hidden)
+
+#define CX_COUNT(array) (sizeof(array) / sizeof *(array))
+#define CX_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CX_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CX_PAGE 4096UL
+#define CX_MIB (1UL << 20)
+#define CX_GIB (1UL << 30)
+#define CX_USER_END 0x7ffffffff000UL
+#define CX_READ_WRITE (PROT_READ | PROT_WRITE)
+#define CX_ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
+#define CX_SIGNAL_BIT(number) (1UL << ((number)-1))
+#define CX_SYSCALL_LENGTH 2
+
+/* cx_sys(close, fd): the named system call, with up to six arguments. */
+#define cx_sys(...) CX_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define CX_SYS_PADDED(name, a, b, c, d, e, f, ...)                                                 \
+  cx_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* A system call that the program makes. The layout is known to cpu.S. */
+struct cx_call {
+  long number;
+  unsigned long arg[6];
+};
+
+struct cx_range {
+  uintptr_t start, end;
+};
+
+/* The kernel's struct sigaction, which is not libc's. */
+struct cx_action {
+  uintptr_t handler;
+  unsigned long flags;
+  void (*restorer)(void);
+  uint64_t mask;
+};
+
+/* ---- cpu.S ---- */
+
+long cx_syscall(long number, long a, long b, long c, long d, long e, long f);
+/* Every system call instruction that the watch lets pass lies between these two. */
+extern const char cx_own_calls_start[], cx_own_calls_end[];
+/* A call that always reaches the keeper, or stops a traced start-up. It ends at cx_knock_end. */
+long cx_knock(long request);
+extern const char cx_knock_end[];
+void cx_signal_return(void);
+/* Runs work(argument) on the stack that ends at `top`. */
+void cx_call_on_stack(void (*work)(void *), void *argument, void *top);
+/* Continues the program from a signal frame, and returns the value given to cx_leave_program. */
+int cx_enter_program(const ucontext_t *frame, void **way_back);
+_Noreturn void cx_leave_program(int value, void *way_back);
+uintptr_t cx_thread_pointer(void);
+bool cx_has_shadow_stack(void);
+
+/* ---- bytes.c: private copies, which no sanitizer intercepts ---- */
+
+void cx_copy(void *to, const void *from, size_t size);
+void cx_zero(void *to, size_t size);
+/* The number of leading bytes that are equal. */
+size_t cx_common(const void *left, const void *right, size_t size);
+/* Makes a page equal to `clean`, or zero if that is null. Returns whether it differed. */
+bool cx_reset_page(void *page, const void *clean);
+
+/* ---- os.c ---- */
+
+long cx_make_call(const struct cx_call *call);
+_Noreturn void cx_exit_now(int status);
+long cx_open(const char *path, int flags);
+/* Reads a small file and ends it with a NUL. Returns its length or -errno. */
+long cx_read_file(const char *path, char *buffer, size_t size);
+/* Calls visit() on each line, without its newline. Returns 0 or -errno. */
+long cx_each_line(const char *path, void (*visit)(const char *line, void *context), void *context);
+/* Calls visit() on each descriptor listed in a /proc/PID/fd folder. Returns 0 or -errno. */
+long cx_each_fd(const char *folder, void (*visit)(int fd, void *context), void *context);
+bool cx_write_all(int fd, const void *data, size_t size);
+/* Sets the signal mask and returns the old one. */
+uint64_t cx_set_mask(uint64_t mask);
+/* Takes one pending signal of the set, waiting for up to `micros`. Returns it, or -errno. */
+long cx_take_signal(uint64_t set, long micros);
+void cx_sleep(long micros);
+rlim_t cx_limit(int resource);
+/* A clock in microseconds. It makes a system call, so the vDSO stays untouched. */
+int64_t cx_clock(clockid_t clock);
+
+static inline bool cx_failed(long result) { return (unsigned long)result > -4096UL; }
+static inline uintptr_t cx_page_down(uintptr_t address) { return address & ~(CX_PAGE - 1); }
+static inline uintptr_t cx_page_up(uintptr_t address) {
+  return cx_page_down(address + CX_PAGE - 1);
+}
+static inline uint64_t cx_cycles(void) { return __builtin_ia32_rdtsc(); }
+
+static inline bool cx_overlap(struct cx_range a, struct cx_range b) {
+  return a.start < b.end && b.start < a.end;
+}
+
+static inline bool cx_within(struct cx_range inner, struct cx_range outer) {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+static inline struct cx_range cx_intersect(struct cx_range a, struct cx_range b) {
+  return (struct cx_range){CX_MAX(a.start, b.start), CX_MIN(a.end, b.end)};
+}
+
+static inline size_t cx_size(struct cx_range range) { return range.end - range.start; }
+
+static inline bool cx_same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+#pragma GCC visibility pop
+#endif

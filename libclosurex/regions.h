@@ -1,0 +1,56 @@
+/* The program's mappings at the snapshot, which the other files call "old". */
+#ifndef LIBCLOSUREX_REGIONS_H
+#define LIBCLOSUREX_REGIONS_H
+
+#include "libclosurex/snapshot.h"
+
+#pragma GCC visibility push(hidden)
+
+struct cx_region {
+  struct cx_range range;
+  int rights;
+  size_t resident; /* bytes, swapped ones included */
+  size_t unshared; /* of those, the ones that no other process maps */
+  bool shared, anonymous, stack, vdso, kernel, huge, hugetlb;
+  bool wipe_on_fork, dont_fork, droppable;
+};
+
+enum { CX_MAX_REGIONS = 4096 };
+
+/* In address order, without our own arena. The stack's range includes its room to grow. */
+struct cx_regions {
+  size_t count;
+  size_t huge_pages; /* the fewest pages that a fault in a new mapping may fill at once, or 0 */
+  bool has_fork_advice;
+  struct cx_region all[CX_MAX_REGIONS];
+};
+
+/* Calls visit() on each mapping in a /proc/PID/smaps or maps file. Returns 0 or -errno. */
+long cx_each_mapping(const char *path, void (*visit)(const struct cx_region *, void *),
+                     void *context);
+/* The mapping that now holds `address`, or an empty range. */
+struct cx_range cx_mapping_around(uintptr_t address);
+
+/* Reads the regions, once. */
+bool cx_regions_read(struct cx_obstacle *obstacle);
+/* Makes the keeper's regions fit to be forked and tracked, and a new runner's as they were. */
+void cx_regions_freeze(void);
+void cx_regions_thaw(void);
+/* The first region that ends after `address`, or cx_regions_end(). */
+const struct cx_region *cx_region_from(uintptr_t address);
+const struct cx_region *cx_regions_end(void);
+/* The region that holds all of `range`, or null. */
+const struct cx_region *cx_region_around(struct cx_range range);
+
+/* Whether runs can change it without a system call. */
+static inline bool cx_region_is_tracked(const struct cx_region *region) {
+  return region->rights & PROT_WRITE && !region->shared && !region->kernel;
+}
+
+/* Address space that an allocator has set aside, to open piece by piece. */
+static inline bool cx_region_is_reserve(const struct cx_region *region) {
+  return region->rights == PROT_NONE && region->anonymous && !region->resident;
+}
+
+#pragma GCC visibility pop
+#endif

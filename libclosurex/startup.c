@@ -1,0 +1,254 @@
+/* Traces start-up with syscall user dispatch (Linux 5.11): each call becomes a SIGSYS. The handler
+ * makes the safe ones itself. At the first other one it freezes the program just before the
+ * instruction, so every run begins by making that call. */
+#include <linux/futex.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+
+#include "libclosurex/calls.h"
+#include "libclosurex/fds.h"
+#include "libclosurex/freeze.h"
+#include "libclosurex/mappings.h"
+#include "libclosurex/pagemap.h"
+#include "libclosurex/regions.h"
+#include "libclosurex/startup-files.h"
+#include "libclosurex/startup.h"
+
+enum { SET_DISPATCH = 59, DISPATCH_OFF = 0, DISPATCH_ON = 1, FROM_DISPATCH = 2 };
+enum { OUTPUT_SIZE = 32768, MAX_OWN_FD = 64 };
+
+struct cx_startup {
+  unsigned calls, call_limit;
+  const char *why;
+  bool used_randomness;
+  uint64_t own_fds; /* opened during start-up */
+  size_t output_size;
+  struct cx_startup_files files;
+  _Alignas(8) char output[OUTPUT_SIZE]; /* struct piece, then its bytes, and so on */
+};
+
+struct piece {
+  int fd;
+  unsigned size;
+};
+
+static size_t room_for(size_t size) { return sizeof(struct piece) + ((size + 7) & ~7UL); }
+
+static bool is_own(const struct cx_startup *startup, unsigned long fd) {
+  return (unsigned)fd < MAX_OWN_FD && startup->own_fds >> (unsigned)fd & 1;
+}
+
+static bool is_standard_output(unsigned long fd) { return (int)fd == 1 || (int)fd == 2; }
+
+static bool admit(struct cx_startup *startup, int folder, unsigned long path) {
+  return folder == AT_FDCWD &&
+         cx_startup_files_admit(&startup->files, (const char *)path, startup->calls);
+}
+
+static bool admit_open(struct cx_startup *startup, int folder, unsigned long path, int flags) {
+  return !(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) && admit(startup, folder, path);
+}
+
+/* fstat() in its *at() spelling. */
+static bool admit_stat(struct cx_startup *startup, const unsigned long *arg, unsigned long flags) {
+  if ((int)arg[0] == AT_FDCWD) return !(flags & AT_EMPTY_PATH) && admit(startup, AT_FDCWD, arg[1]);
+  return flags & AT_EMPTY_PATH && (!arg[1] || !*(const char *)arg[1]) &&
+         (is_own(startup, arg[0]) || is_standard_output(arg[0]));
+}
+
+static bool is_safe_mmap(const struct cx_startup *startup, const unsigned long *arg) {
+  int type = (int)arg[3] & MAP_TYPE;
+  if (arg[3] & (MAP_HUGETLB | MAP_LOCKED | MAP_GROWSDOWN)) return false;
+  if (arg[3] & MAP_ANONYMOUS) return type == MAP_PRIVATE;
+  return is_own(startup, arg[4]); /* which is read-only, so even a shared mapping changes nothing */
+}
+
+static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
+  const unsigned long *arg = call->arg;
+  switch (call->number) {
+  case SYS_brk:
+  case SYS_getcwd:
+  case SYS_getegid:
+  case SYS_geteuid:
+  case SYS_getgid:
+  case SYS_getgroups:
+  case SYS_getresgid:
+  case SYS_getresuid:
+  case SYS_getrlimit:
+  case SYS_getuid:
+  case SYS_mprotect:
+  case SYS_mremap:
+  case SYS_munmap:
+  case SYS_sysinfo:
+  case SYS_umask:
+  case SYS_uname: return true;
+  case SYS_sched_getaffinity: return !arg[0];
+  case SYS_prlimit64: return !arg[0] && !arg[2];
+  case SYS_futex: return (arg[1] & 0xff) == FUTEX_WAKE_PRIVATE;
+  case SYS_rt_sigaction: return (int)arg[0] != SIGSYS;
+  case SYS_mmap: return is_safe_mmap(startup, arg);
+  case SYS_madvise: return cx_is_harmless_advice(arg[2]) || arg[2] == MADV_DONTNEED;
+  case SYS_getrandom: /* malloc asks for one word, to catch double frees with */
+    startup->used_randomness |= arg[1] != sizeof(long) || arg[2] != GRND_NONBLOCK;
+    return true;
+  case SYS_open: return admit_open(startup, AT_FDCWD, arg[0], (int)arg[1]);
+  case SYS_openat: return admit_open(startup, (int)arg[0], arg[1], (int)arg[2]);
+  case SYS_access:
+  case SYS_lstat:
+  case SYS_readlink:
+  case SYS_stat: return admit(startup, AT_FDCWD, arg[0]);
+  case SYS_faccessat:
+  case SYS_faccessat2: return admit(startup, (int)arg[0], arg[1]);
+  case SYS_newfstatat: return admit_stat(startup, arg, arg[3]);
+  case SYS_statx: return admit_stat(startup, arg, arg[2]);
+  case SYS_fstat: return is_own(startup, arg[0]) || is_standard_output(arg[0]);
+  case SYS_ioctl:
+    return (unsigned)arg[1] == TCGETS && (is_own(startup, arg[0]) || is_standard_output(arg[0]));
+  case SYS_fcntl:
+    return arg[1] == F_GETFD || arg[1] == F_GETFL || (arg[1] == F_SETFD && is_own(startup, arg[0]));
+  case SYS_close:
+  case SYS_fadvise64:
+  case SYS_getdents64:
+  case SYS_lseek:
+  case SYS_pread64:
+  case SYS_read:
+  case SYS_readv: return is_own(startup, arg[0]);
+  default: return false;
+  }
+}
+
+/* Output is held back, and written at the start of each run. */
+static bool hold_output(struct cx_startup *startup, const unsigned long *arg) {
+  long flags = cx_sys(fcntl, arg[0], F_GETFL);
+  if (!is_standard_output(arg[0]) || flags < 0 || (flags & O_ACCMODE) == O_RDONLY ||
+      arg[2] > OUTPUT_SIZE || room_for(arg[2]) > OUTPUT_SIZE - startup->output_size ||
+      cx_sys(msync, cx_page_down(arg[1]), arg[1] % CX_PAGE + arg[2], MS_ASYNC) < 0)
+    return false;
+  struct piece *piece = (struct piece *)(startup->output + startup->output_size);
+  *piece = (struct piece){(int)arg[0], arg[2]};
+  cx_copy(piece + 1, (const void *)arg[1], arg[2]);
+  startup->output_size += room_for(arg[2]);
+  return true;
+}
+
+/* Returning from the handler sets the mask from the frame, so the change is made there. */
+static bool change_mask(const unsigned long *arg, ucontext_t *frame) {
+  uint64_t *mask = (uint64_t *)&frame->uc_sigmask, old = *mask, wanted = old;
+  if (arg[3] != sizeof old || (arg[1] && arg[0] > SIG_SETMASK)) return false;
+  if (arg[1]) {
+    uint64_t set = *(const uint64_t *)arg[1];
+    wanted = arg[0] == SIG_BLOCK ? old | set : arg[0] == SIG_UNBLOCK ? old & ~set : set;
+  }
+  if (wanted & CX_SIGNAL_BIT(SIGSYS)) return false;
+  *mask = wanted & ~(CX_SIGNAL_BIT(SIGKILL) | CX_SIGNAL_BIT(SIGSTOP));
+  if (arg[2]) *(uint64_t *)arg[2] = old;
+  return true;
+}
+
+static bool serve(struct cx_startup *startup, const struct cx_call *call, ucontext_t *frame,
+                  long *result) {
+  if (call->number == SYS_rt_sigprocmask) return change_mask(call->arg, frame);
+  if (call->number == SYS_write) {
+    *result = (long)call->arg[2];
+    return hold_output(startup, call->arg);
+  }
+  if (!is_safe(startup, call)) return false;
+  *result = cx_make_call(call);
+  if (call->number == SYS_close) startup->own_fds &= ~(1UL << (unsigned)call->arg[0]);
+  bool opened = (call->number == SYS_open || call->number == SYS_openat) && *result >= 0;
+  if (opened && (*result >= MAX_OWN_FD || *result <= 2)) {
+    cx_sys(close, *result);
+    return false;
+  }
+  if (opened) startup->own_fds |= 1UL << *result;
+  return true;
+}
+
+static void on_call(int number, siginfo_t *info, void *context) {
+  struct cx_state *state = cx_state();
+  struct cx_startup *startup = state->startup;
+  ucontext_t *frame = context;
+  greg_t *r = frame->uc_mcontext.gregs;
+  struct cx_call call = {r[REG_RAX],
+                         {r[REG_RDI], r[REG_RSI], r[REG_RDX], r[REG_R10], r[REG_R8], r[REG_R9]}};
+  /* A handler of the program's is running on the stack that we lent it, or the signal is not ours.
+   */
+  if (cx_overlap((struct cx_range){r[REG_RSP], r[REG_RSP] + 1}, state->signal_stack) ||
+      info->si_code != FROM_DISPATCH)
+    cx_exit_now(number);
+  long result = 0;
+  bool knocked = r[REG_RIP] == (greg_t)cx_knock_end;
+  if (!knocked && startup->calls < startup->call_limit && serve(startup, &call, frame, &result)) {
+    r[REG_RAX] = result;
+    startup->calls++;
+    return;
+  }
+  cx_sys(prctl, SET_DISPATCH, DISPATCH_OFF);
+  state->tracing = false;
+  if (!knocked) r[REG_RIP] -= CX_SYSCALL_LENGTH;
+  const char *name = cx_call_name(call.number);
+  cx_freeze_at(frame, knocked ? startup->why : name ? name : "an unknown call");
+}
+
+bool cx_startup_trace(const struct stat *input, unsigned call_limit, cx_frozen *frozen,
+                      struct cx_obstacle *obstacle) {
+  struct cx_startup *startup = cx_allocate(sizeof *startup, false);
+  uint64_t mask = 0;
+  cx_sys(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
+  if (mask & CX_SIGNAL_BIT(SIGSYS)) return cx_blocked(obstacle, "the program blocks SIGSYS", 0, "");
+  long result = startup ? cx_freeze_arm(on_call, frozen) : -ENOMEM;
+  if (result < 0) return cx_blocked(obstacle, "tracing start-up", result, "");
+  startup->call_limit = call_limit;
+  cx_startup_files_begin(&startup->files, input);
+  result = cx_sys(prctl, SET_DISPATCH, DISPATCH_ON, cx_own_calls_start,
+                  cx_own_calls_end - cx_own_calls_start);
+  if (result < 0) {
+    cx_freeze_disarm();
+    return cx_blocked(obstacle, "syscall user dispatch (Linux 5.11)", result, "");
+  }
+  cx_state()->startup = startup;
+  cx_state()->tracing = true;
+  return true;
+}
+
+bool cx_startup_is_tracing(void) { return cx_state()->tracing; }
+
+void cx_startup_stop(const char *why) {
+  cx_state()->startup->why = why;
+  cx_knock(0);
+}
+
+unsigned cx_startup_calls(void) { return cx_state()->startup ? cx_state()->startup->calls : 0; }
+
+static bool refuse(uintptr_t address, uint64_t bits, void *context) {
+  (void)address;
+  (void)bits;
+  (void)context;
+  return false;
+}
+
+bool cx_startup_ages(void) {
+  const struct cx_startup *startup = cx_state()->startup;
+  if (!startup) return false;
+  /* A fork leaves the vDSO's pages unmapped, so if one is there, the program has called it. */
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
+    if (region->vdso && !cx_pagemap_each(region->range, refuse, NULL)) return true;
+  return startup->used_randomness || startup->files.uses_random_device;
+}
+
+bool cx_startup_is_current(unsigned *call_limit) {
+  const struct cx_startup *startup = cx_state()->startup;
+  const struct cx_startup_file *file = startup ? cx_startup_files_changed(&startup->files) : NULL;
+  if (file) *call_limit = file->call;
+  return !file;
+}
+
+void cx_startup_replay_output(void) {
+  const struct cx_startup *startup = cx_state()->startup;
+  for (size_t at = 0; startup && at < startup->output_size;) {
+    const struct piece *piece = (const struct piece *)(startup->output + at);
+    if (!cx_fds_is_null(piece->fd)) cx_write_all(piece->fd, piece + 1, piece->size);
+    at += room_for(piece->size);
+  }
+}
