@@ -1,0 +1,25 @@
+/* Persistent harnesses: __AFL_LOOP, which AFL++'s libFuzzer driver uses too. Every run is the first
+ * iteration, and ends where the second would begin. */
+#include "afl-plugin/runtime/plan.h"
+#include "afl-plugin/runtime/server.h"
+
+extern int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
+extern void __asan_init(void) __attribute__((weak));
+
+static bool in_loop; /* in the program's memory, so that it is restored with it */
+
+static bool has_leaked(void) {
+  return __lsan_do_recoverable_leak_check && !__asan_init && __lsan_do_recoverable_leak_check();
+}
+
+int harness_next_iteration(unsigned count) {
+  (void)count;
+  if (in_loop) cx_exit(has_leaked() ? AFL_LSAN_STATUS : 0);
+  in_loop = true;
+  /* As under AFL++, what came before the loop is not counted. */
+  cx_zero(__afl_area_ptr, __afl_map_size);
+  __afl_area_ptr[0] = 1;
+  __afl_prev_loc = 0;
+  plan_reach_loop();
+  return 1;
+}

@@ -1,0 +1,163 @@
+/* See input.h. */
+#include "afl-plugin/runtime/input.h"
+#include "afl-plugin/runtime/fuzzer.h"
+#include "afl-plugin/runtime/server.h"
+
+#define NAME ".cur_input"
+
+enum route { ROUTE_UNKNOWN, ROUTE_STDIN, ROUTE_FILE };
+
+struct input {
+  enum route route;
+  bool may_ask, asked;
+  int fd;
+  struct stat file; /* as we made or found it */
+  char path[1600];
+};
+
+static struct input *input(void) { return server()->input; }
+
+/* Where afl-fuzz puts the input file. */
+static bool find_path(struct input *self, const struct fuzzer_options *options) {
+  const struct settings *settings = &server()->settings;
+  const char *folder = settings_find(settings, "AFL_TMPDIR");
+  const char *start = options->file[0] ? options->file : folder ? folder : settings->out_folder;
+  if (*start != '/') {
+    if (cx_sys(getcwd, self->path, sizeof self->path) < 0) return false;
+    cx_append(self->path, sizeof self->path, "/");
+  }
+  cx_append(self->path, sizeof self->path, "%s", start);
+  if (!options->file[0])
+    cx_append(self->path, sizeof self->path, "/" NAME "%s", options->extension);
+  return cx_length(self->path) < sizeof self->path - 1 &&
+         cx_length(options->file) < sizeof options->file - 1;
+}
+
+static bool stat_folder(const char *start, const char *end, struct stat *info) {
+  char folder[sizeof input()->path] = "";
+  if ((size_t)(end - start) >= sizeof folder - 1) return false;
+  cx_copy(folder, start, end - start + 1);
+  return cx_sys(stat, folder, info) == 0;
+}
+
+/* Whether `@@` in the argument became the path. It may be spelled otherwise, and have text around.
+ */
+static bool names_file(const char *argument, const char *path) {
+  const char *name = path + cx_length(path);
+  while (*name != '/') name--;
+  struct stat wanted = {0}, found = {0};
+  if (!stat_folder(path, name, &wanted)) return false;
+  for (const char *end = argument; (end = cx_find(end, name)); end++)
+    for (const char *start = argument; start <= end; start++)
+      if (*start == '/' && stat_folder(start, end, &found) && cx_same_file(&found, &wanted))
+        return true;
+  return false;
+}
+
+static enum route find_route(struct input *self) {
+  struct stat named = {0};
+  if (cx_sys(fstat, 0, &self->file) == 0 && cx_sys(stat, self->path, &named) == 0 &&
+      cx_same_file(&self->file, &named))
+    return S_ISREG(named.st_mode) && (cx_sys(fcntl, 0, F_GETFL) & O_ACCMODE) == O_RDWR
+               ? ROUTE_STDIN
+               : ROUTE_UNKNOWN;
+  for (char **argument = server()->settings.arguments; *argument; argument++)
+    if (names_file(*argument, self->path)) return ROUTE_FILE;
+  return ROUTE_UNKNOWN;
+}
+
+/* A custom mutator can deliver inputs in its own way. Ours does not. */
+static bool has_foreign_mutator(const struct settings *settings) {
+  const char *list = settings_find(settings, "AFL_CUSTOM_MUTATOR_LIBRARY");
+  const char *ours = list ? cx_find(list, "libclosurex-mutator.so") : NULL;
+  return settings_find(settings, "AFL_PYTHON_MODULE") ||
+         (list && *list &&
+          (!ours || cx_find(list, ";") || cx_find(list, ":") || cx_find(list, ",")));
+}
+
+void input_find_route(void) {
+  const struct settings *settings = &server()->settings;
+  struct input *self = server()->input = cx_allocate(sizeof *self, false);
+  struct fuzzer_options options;
+  if (!self || !settings->out_folder[0] || !fuzzer_read_options(&options) ||
+      !find_path(self, &options))
+    return;
+  self->route = find_route(self);
+  /* afl-fuzz 4 feeds a -c binary only in the way that the main binary has chosen. */
+  self->may_ask = self->route != ROUTE_UNKNOWN && settings_find(settings, "__AFL_SHM_FUZZ_ID") &&
+                  !options.has_cmplog && !settings->is_cmplog_server &&
+                  !has_foreign_mutator(settings) && cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT &&
+                  !options.has_large_inputs;
+}
+
+static long open_file(const struct input *self) {
+  return cx_open(self->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
+}
+
+void input_choose(void) {
+  struct input *self = input();
+  struct stat now = {0};
+  if (!self) return;
+  /* A program that reads shared memory itself does so without a call that we could see. One that
+   * has moved its standard input may read it under any number. */
+  if (__afl_sharedmem_fuzzing || (self->route == ROUTE_STDIN &&
+                                  (cx_sys(fstat, 0, &now) < 0 || !cx_same_file(&now, &self->file))))
+    self->route = ROUTE_UNKNOWN;
+  if (!self->may_ask || self->route == ROUTE_UNKNOWN) return;
+  self->fd = (int)cx_hide_fd(self->route == ROUTE_STDIN ? cx_sys(dup, 0) : open_file(self));
+  self->asked =
+      self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 && S_ISREG(self->file.st_mode);
+  __afl_sharedmem_fuzzing = self->asked;
+}
+
+bool input_identify(struct stat *file) {
+  const struct input *self = input();
+  if (!self || self->route == ROUTE_UNKNOWN) return false;
+  return (self->route == ROUTE_STDIN ? cx_sys(fstat, 0, file) : cx_sys(stat, self->path, file)) ==
+         0;
+}
+
+/* The fuzzer may have declined. */
+static bool is_copied(const struct input *self) { return self && self->asked && __afl_fuzz_ptr; }
+
+bool input_is_copied_to_stdin(void) { return is_copied(input()) && input()->route == ROUTE_STDIN; }
+
+static bool is_as_we_left_it(const struct stat *now, const struct stat *then) {
+  return cx_same_file(now, then) && now->st_mode == then->st_mode &&
+         now->st_nlink == then->st_nlink && now->st_uid == then->st_uid &&
+         now->st_gid == then->st_gid;
+}
+
+/* Under the fork server each run has a new file, whatever the last one did to its own. */
+static long look_after_file(struct input *self, struct stat *now) {
+  if (cx_sys(lstat, self->path, now) == 0 && is_as_we_left_it(now, &self->file)) return 0;
+  cx_sys(unlink, self->path);
+  long fd = open_file(self);
+  if (!cx_replace_hidden_fd(self->fd, fd)) return fd < 0 ? fd : -EMFILE;
+  long result = cx_sys(fstat, self->fd, now);
+  self->file = *now;
+  return result;
+}
+
+long input_deliver(void) {
+  struct input *self = input();
+  if (!is_copied(self)) return 0;
+  struct stat now = {0};
+  long result =
+      self->route == ROUTE_FILE ? look_after_file(self, &now) : cx_sys(fstat, self->fd, &now);
+  long size = CX_MIN(*__afl_fuzz_len, (uint32_t)AFL_MAX_INPUT);
+  if (result >= 0 && now.st_size > size) result = cx_sys(ftruncate, self->fd, size);
+  for (long done = 0; result >= 0 && done < size; done += result)
+    result = cx_sys(pwrite64, self->fd, __afl_fuzz_ptr + done, size - done, done);
+  if (result >= 0 && self->route == ROUTE_STDIN) result = cx_sys(lseek, self->fd, 0, SEEK_SET);
+  return CX_MIN(result, 0);
+}
+
+void input_rewind(void) {
+  struct stat info = {0};
+  if (cx_sys(fstat, 0, &info) == 0 && S_ISREG(info.st_mode)) cx_sys(lseek, 0, 0, SEEK_SET);
+}
+
+void input_discard_file(void) {
+  if (is_copied(input()) && input()->route == ROUTE_FILE) cx_sys(unlink, input()->path);
+}

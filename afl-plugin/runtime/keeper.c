@@ -1,0 +1,80 @@
+/* The keeper's side of the protocol: it keeps a runner going, and answers for one that dies. */
+#include <sys/wait.h>
+
+#include "afl-plugin/runtime/coverage.h"
+#include "afl-plugin/runtime/input.h"
+#include "afl-plugin/runtime/plan.h"
+#include "afl-plugin/runtime/server.h"
+#include "afl-plugin/runtime/wire.h"
+
+enum {
+  TICK_MICROS = 2000, /* the longest that a run goes before the fuzzer's timer starts */
+  IDLE_DEATHS = 64,
+};
+
+static _Noreturn void report_mismatch(const struct cx_obstacle *difference) {
+  struct plan *plan = server()->plan;
+  cx_format(plan->obstacle.reason,
+            "CLOSUREX_CHECK: after a restore, this differs from the snapshot: %s",
+            difference->reason);
+  plan->farewell = FAREWELL_FATAL;
+  plan_retreat();
+}
+
+static int await_end(pid_t runner) {
+  struct cx_obstacle obstacle;
+  int status = 0;
+  for (;;) {
+    switch (cx_keeper_serve(TICK_MICROS, &status, &obstacle)) {
+    case CX_EVENT_NONE: wire_announce_if_running(runner); break;
+    case CX_EVENT_RUNNER_ENDED: return status;
+    case CX_EVENT_OBSTACLE: plan_fall_back(&obstacle);
+    case CX_EVENT_MISMATCH: report_mismatch(&obstacle);
+    }
+  }
+}
+
+static int cause_of(int status) {
+  if (WIFSIGNALED(status)) return WTERMSIG(status) == SIGKILL ? CX_CAUSE_KILLED : CX_CAUSE_CRASH;
+  return cx_spoiled_by() == CX_CAUSE_NONE ? CX_CAUSE_EXIT : cx_spoiled_by();
+}
+
+static void count_lost_runner(int status) {
+  struct tally *tally = server()->tally;
+  int cause = cause_of(status), call = cx_spoiled_by();
+  if (call >= SYS_setxattr && call <= SYS_fsetxattr) input_discard_file();
+  if (server()->plan->was_single_run) {
+    tally->forked++;
+    return;
+  }
+  tally->replaced++;
+  tally->replaced_by[cause]++;
+  bool about_memory = cause == SYS_mmap || cause == SYS_munmap || cause == SYS_mprotect ||
+                      cause == SYS_mremap || cause == SYS_madvise ||
+                      cause == CX_CAUSE_UNTRACKED_WRITE;
+  if (about_memory && plan_blames_late_snapshot()) plan_retreat();
+}
+
+void keeper_serve(void) {
+  struct cx_obstacle obstacle;
+  if (!(coverage_save() || cx_out_of_memory(&obstacle)) || !cx_keeper_prepare(&obstacle))
+    plan_fall_back(&obstacle);
+  uint64_t last_progress = 0;
+  for (unsigned idle_deaths = 0; idle_deaths < IDLE_DEATHS; idle_deaths++) {
+    long runner = cx_keeper_fork();
+    if (runner == 0) control_loop();
+    if (runner < 0) {
+      cx_blocked(&obstacle, "forking a runner", runner, "raise ulimit -u, or free some memory");
+      plan_fall_back(&obstacle);
+    }
+    int status = await_end((pid_t)runner);
+    if (server()->plan->farewell != FAREWELL_NONE) plan_retreat();
+    bool answered = wire_settle((pid_t)runner, status);
+    if (answered) count_lost_runner(status);
+    if (answered || server()->tally->in_place != last_progress) idle_deaths = 0;
+    last_progress = server()->tally->in_place;
+  }
+  cx_blocked(&obstacle, "runners keep dying before they serve a run", 0,
+             "give the campaign more memory");
+  plan_fall_back(&obstacle);
+}

@@ -1,0 +1,76 @@
+/* Reads and checks the settings. This runs before libc's own set-up, and uses none of it. */
+#include "afl-plugin/runtime/settings.h"
+#include "afl-plugin/runtime/afl.h"
+#include "afl-plugin/runtime/log.h"
+#include "libclosurex/os.h"
+#include "libclosurex/text.h"
+
+#define PREFIX "CLOSUREX_"
+
+/* Every variable of the project, also those that only other parts read. */
+static const char known_names[] =
+    "MODE, SNAPSHOT, CHECK, MESSAGES, SEED, POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB";
+
+const char *settings_find(const struct settings *settings, const char *name) {
+  for (char **entry = settings->environment; *entry; entry++) {
+    const char *rest = cx_after(*entry, name);
+    if (rest && *rest == '=') return rest + 1;
+  }
+  return NULL;
+}
+
+/* The place of `word`, which ends at `end`, in a list with ", " between its items; or -1. */
+static int place_in(const char *list, const char *word, char end) {
+  for (int place = 0; *list; place++) {
+    const char *at = word;
+    while (*list && *list != ',' && *list == *at) list++, at++;
+    if (*at == end && (!*list || *list == ',')) return place;
+    while (*list && *list++ != ' ') continue;
+  }
+  return -1;
+}
+
+/* The first choice is the default. */
+static int choose(const struct settings *settings, const char *name, const char *choices) {
+  const char *value = settings_find(settings, name);
+  int place = value && *value ? place_in(choices, value, '\0') : 0;
+  if (place >= 0) return place;
+  log_message(settings, "%s is '%s', which is not one of: %s", name, value, choices);
+  cx_exit_now(EXIT_BAD_SETTING);
+}
+
+static void warn_of_unknown_names(const struct settings *settings) {
+  for (char **entry = settings->environment; *entry; entry++) {
+    const char *name = cx_after(*entry, PREFIX);
+    if (!name || place_in(known_names, name, '=') >= 0) continue;
+    char shown[64];
+    cx_format(shown, "%s", *entry);
+    for (char *at = shown; *at; at++)
+      if (*at == '=') *at = '\0';
+    log_message(settings, "%s is not a setting and is ignored; after " PREFIX " comes one of: %s",
+                shown, known_names);
+  }
+}
+
+static void find_out_folder(struct settings *settings) {
+  const char *given = settings_find(settings, "__AFL_OUT_DIR");
+  char *folder = settings->out_folder;
+  size_t room = sizeof settings->out_folder;
+  if (!given || (*given != '/' && cx_sys(getcwd, folder, room) < 0)) return;
+  cx_append(folder, room, *given == '/' ? "%s" : "/%s", given);
+  if (cx_length(folder) == room - 1) folder[0] = '\0';
+}
+
+void settings_read(struct settings *settings, char **arguments, char **environment) {
+  *settings = (struct settings){.arguments = arguments, .environment = environment};
+  bool has_map = settings_find(settings, "__AFL_SHM_ID");
+  settings->fuzzing = has_map && !settings_find(settings, "AFL_DISABLE_LLVM_INSTRUMENTATION") &&
+                      cx_sys(fcntl, AFL_CONTROL_FD, F_GETFD) >= 0 &&
+                      cx_sys(fcntl, AFL_STATUS_FD, F_GETFD) >= 0;
+  if (has_map) find_out_folder(settings);
+  settings->is_cmplog_server = settings_find(settings, "___AFL_EINS_ZWEI_POLIZEI___");
+  settings->mode = choose(settings, PREFIX "MODE", "auto, fork, strict");
+  settings->snapshot = choose(settings, PREFIX "SNAPSHOT", "auto, late, main");
+  settings->check = choose(settings, PREFIX "CHECK", "0, 1");
+  if (settings->fuzzing) warn_of_unknown_names(settings);
+}
