@@ -96,6 +96,14 @@ def test_a_sandbox_that_changes_the_seed_is_reported(tmp_path, five_bugs, host_f
     assert triage.crashes[0]["status"] == "unknown"
 
 
+@needs_sandbox
+def test_a_crash_that_the_seed_shares_is_a_bug_only_in_another_build(tmp_path, endings):
+    out = campaign(tmp_path, [endings], [b"call"])
+    next((out / "default/queue").glob("id*")).write_bytes(b"call")
+    assert "seed crashes in the same way" in Triage(out, status=1).crashes[0]["reason"]
+    assert len(Triage(out, "--", endings).bundles()) == 1
+
+
 def test_without_a_sandbox_nothing_runs_unless_asked(tmp_path, five_bugs):
     env = fake_bubblewrap(tmp_path / "broken", "echo 'bwrap: no namespaces' >&2; exit 1")
     (tmp_path / "conf").write_text("yes")

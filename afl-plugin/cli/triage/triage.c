@@ -58,6 +58,7 @@ static const struct setup *find_setup(struct triage *triage, const char *instanc
   if (!records.explores_crashes) find_saved_inputs(instance, "queue", &queue);
   recipe.scratch = triage->scratch;
   struct setup *setup = prepare_setup(&recipe, &triage->data, queue.count ? queue.items[0] : NULL);
+  if (triage->options.command.count > 0) trust_seed_crash(setup);
   strings_free(&queue);
   return setup;
 }

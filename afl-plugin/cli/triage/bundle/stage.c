@@ -15,7 +15,10 @@ static char *path_of(const json_t *entry) { return exact_text(json_object_get(en
 
 bool host_has(const json_t *entry) {
   char *path = path_of(entry);
-  char *digest = digest_file(path);
+  char *real = resolve_path(path); // reading one of the kernel's files may never end
+  char *digest =
+      is_within_any(real, (const char *[]){"/proc", "/sys", NULL}) ? NULL : digest_file(real);
+  free(real);
   bool same = digest && text_is(entry, "sha256", digest);
   free(digest);
   free(path);

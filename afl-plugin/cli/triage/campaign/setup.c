@@ -84,3 +84,9 @@ struct setup *prepare_setup(const struct recipe *recipe, const struct strings *d
   run_free(&traced);
   return setup;
 }
+
+void trust_seed_crash(struct setup *setup) {
+  if (setup->obstacle) return;
+  free(setup->seed_hash);
+  setup->seed_hash = NULL;
+}

@@ -16,6 +16,9 @@ struct setup {
 struct setup *prepare_setup(const struct recipe *recipe, const struct strings *data,
                             const char *seed);
 
+// For a build that the campaign did not run: a crash of the seed may then be a true bug.
+void trust_seed_crash(struct setup *setup);
+
 // Whether the two would run an input in the same way.
 bool same_recipe(const struct recipe *one, const struct recipe *other);
 

@@ -85,6 +85,9 @@ static bool is_emptied(const struct plan *plan, const char *path) {
 }
 
 static void want_writable(struct plan *plan, char *folder) {
+  // A manifest must not be able to bring the host's /run back.
+  bool from_host = strcmp(source_of(plan->recipe, folder), folder) == 0;
+  if (plan->recipe->stage && from_host && is_within(folder, "/run")) return;
   if (!strings_contain(&plan->writable, folder)) strings_add(&plan->writable, folder);
 }
 
