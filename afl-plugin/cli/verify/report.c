@@ -91,7 +91,7 @@ static json_t *list_apart(const struct sequence *corpus) {
 }
 
 static json_t *describe_runtime(const struct stats *stats) {
-  static const char *const texts[] = {"mode", "input", "snapshot"};
+  static const char *const texts[] = {"mode", "input", "snapshot", "snapshot_reason"};
   static const char *const counts[] = {"runs", "runs_in_place", "cache_hits"};
   json_t *object = json_object();
   for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -8,6 +8,9 @@
 
 enum {
   LEAST_SHUFFLED_RUNS = 32, // a small corpus is gone through more often
+  LEAST_TURNS = 4,
+  SPARE_TURNS = 1024, // shared among the inputs, as if there were SMALL_CORPUS more of them
+  SMALL_CORPUS = 8,
   PRELUDE_ATTEMPTS = 16,
   HANG_DIVISOR = 4, // a known hang gets this part of the timeout
 };
@@ -24,6 +27,10 @@ static bool probe(struct session *session) {
   return strcmp(stats_text(&session->stats, "mode"), "in-place") == 0;
 }
 
+static bool ends_with(struct bytes text, struct bytes end) {
+  return text.size >= end.size && memcmp(text.data + text.size - end.size, end.data, end.size) == 0;
+}
+
 // The prelude is what a server's first run prints ahead of what its second prints for that input.
 static bool learn_prelude_from(struct session *session, struct input *input) {
   struct input *twice[] = {input, input};
@@ -31,15 +38,17 @@ static bool learn_prelude_from(struct session *session, struct input *input) {
   struct evidence second = {0};
   free(run_in_place(session, &(struct sequence){twice, 1}, NULL, &first));
   free(run_in_place(session, &(struct sequence){twice, 2}, NULL, &second));
-  bool learnt = first.status == 0 && second.status == 0;
-  for (int stream = 0; stream < STREAMS && learnt; stream++) {
+  bool learnt = true;
+  for (int stream = 0; stream < STREAMS; stream++) {
     struct bytes whole = first.output[stream];
     struct bytes rest = second.output[stream];
     struct bytes *prelude = &session->target.prelude[stream];
-    if (whole.size == CAPTURE_HEAD) learnt = false;
-    if (!learnt || prelude->data || whole.size <= rest.size) continue;
-    if (memcmp(whole.data + whole.size - rest.size, rest.data, rest.size) == 0)
+    if (prelude->data) continue;
+    if (first.status == 0 && second.status == 0 && whole.size < CAPTURE_HEAD &&
+        ends_with(whole, rest))
       *prelude = copy_bytes(whole.data, whole.size - rest.size);
+    else
+      learnt = false;
   }
   evidence_free(&first);
   evidence_free(&second);
@@ -67,8 +76,26 @@ static struct sequence learn_expectations(struct session *session) {
   return ending;
 }
 
-// Hangs are costly, so they take part in the first pass only. The last pass is sorted and runs each
-// input twice, which is what makes the runtime keep a snapshot after a common prefix of messages.
+// The runtime keeps a snapshot after a prefix of messages only once enough runs in a row have
+// shared it. So each input takes turns with the next, with which it has most in common.
+static void add_sorted_pass(struct session *session, struct sequence *inputs) {
+  const struct stats *probed = &session->stats;
+  bool has_messages = stats_count(probed, "cache_hits") || stats_count(probed, "cache_misses");
+  sequence_sort(inputs);
+  for (size_t i = 0; i < inputs->count; i++) {
+    struct input *input = inputs->items[i];
+    struct input *next = inputs->items[i + 1 < inputs->count ? i + 1 : i];
+    size_t turns = LEAST_TURNS + SPARE_TURNS / (inputs->count + SMALL_CORPUS);
+    if (!has_messages || input->content.data[0] != next->content.data[0]) turns = 0;
+    sequence_add(&session->plan, input);
+    for (size_t turn = 0; turn < turns; turn++) {
+      sequence_add(&session->plan, next);
+      sequence_add(&session->plan, input);
+    }
+  }
+}
+
+// Hangs are costly, so they take part in the first pass only.
 static void make_plan(struct session *session, struct sequence *ending, uint64_t *random) {
   struct sequence *plan = &session->plan;
   sequence_extend(plan, &session->corpus, 0, session->corpus.count);
@@ -77,8 +104,7 @@ static void make_plan(struct session *session, struct sequence *ending, uint64_t
     sequence_shuffle(ending, random);
     sequence_extend(plan, ending, 0, ending->count);
   } while (ending->count && plan->count < LEAST_SHUFFLED_RUNS);
-  sequence_sort(ending);
-  for (size_t i = 0; i < 2 * ending->count; i++) sequence_add(plan, ending->items[i / 2]);
+  add_sorted_pass(session, ending);
 }
 
 static void run_plan(struct session *session) {

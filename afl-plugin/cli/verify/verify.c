@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -93,6 +94,16 @@ static void prepare(struct session *session, const struct request *request, char
   target_prepare(&session->target, command, request->file, request->extension);
 }
 
+// The runtime learns where the input is from the fuzzer's -e and -f, in /proc/PID/cmdline, where it
+// reads only as far as afl-fuzz would. So our arguments, which have been copied, make way for them.
+static void show_input_options(int argc, char **argv, const struct request *request) {
+  if (!request->file && !request->extension) return;
+  char *option = request->file ? format("-f%s", request->file) : format("-e%s", request->extension);
+  memset(argv[0], 0, (size_t)(strchr(argv[argc - 1], '\0') - argv[0]));
+  memcpy(argv[0], option, strlen(option) + 1);
+  free(option);
+}
+
 static enum conclusion verify(struct session *session, bool as_json) {
   bool surveyed = survey(session);
   if (surveyed) examine(session);
@@ -116,6 +127,7 @@ int verify_main(int argc, char **argv) {
     fputs(usage, stdout);
   } else {
     prepare(&session, &request, argv + optind);
+    show_input_options(argc, argv, &request);
     status = (int)verify(&session, request.json);
   }
   session_free(&session);

@@ -54,7 +54,9 @@ static void end_badly(void) {
   if (is("hang")) fclose(fopen("hanging", "w")), pause();
   if (is("flood"))
     for (;;) print_megabytes();
-  if (is("unrestorable")) munlockall(), mlockall(MCL_FUTURE);
+#ifdef UNRESTORABLE
+  mlockall(MCL_FUTURE);
+#endif
 }
 
 int main(int argc, char **argv) {
