@@ -23,7 +23,7 @@ Maintainer: $(DEB_MAINTAINER)
 Package: closurex
 Architecture: any
 Depends: $(call afl_depends,$(afl_package)) clang-$(LLVM_MAJOR), $${shlibs:Depends}
-Recommends: libclang-rt-$(LLVM_MAJOR)-dev, lld-$(LLVM_MAJOR), llvm-$(LLVM_MAJOR)
+Recommends: bubblewrap, libclang-rt-$(LLVM_MAJOR)-dev, lld-$(LLVM_MAJOR), llvm-$(LLVM_MAJOR)
 Description: fork server results at persistent speed for AFL++
  Programs built with closurex-cc run under an unchanged afl-fuzz without a fork
  for each run, and every run starts from clean state.
@@ -52,6 +52,7 @@ deb-file: all
 	    rm man/man1/closurex-c++.1 && gzip -9n man/man1/*.1 && \
 	    ln -s closurex-cc.1.gz man/man1/closurex-c++.1.gz
 	$(Q)cd $(DEB_WORK) && dpkg-shlibdeps --warnings=0 \
-	    $(addprefix debian/closurex/usr/,$(PROGRAMS) $(filter %.so,$(DATA))) && dpkg-gencontrol
+	    $(addprefix debian/closurex/usr/,$(PROGRAMS) $(filter %.so,$(DATA)))
+	$(Q)cd $(DEB_WORK) && dpkg-gencontrol -Pdebian/closurex
 	$(Q)dpkg-deb --root-owner-group --build $(DEB_ROOT) $(DEB_FOLDER)
 	$(Q)rm -rf $(DEB_WORK)

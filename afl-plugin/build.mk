@@ -47,13 +47,13 @@ LOADER_SOURCES := $(call sources,afl-plugin/loader,%.c)
 LOADER_LIBS := -ldl
 without_afl_settings = env $(addprefix -u ,$(filter-out AFL_PATH,$(filter AFL_%,$(.VARIABLES))))
 $(BUILD)/bin/closurex-loader: $(LOADER_SOURCES) $(wildcard afl-plugin/loader/*.h) $(WRAPPER) \
-    $(PASSES) $(if $(wildcard afl-plugin/runtime/*.c),$(RUNTIME))
+    $(PASSES) $(RUNTIME)
 	$(call say,CC )
 	$(Q)$(without_afl_settings) AFL_QUIET=1 $(WRAPPER) $(C_BASE) $(WARNINGS) -O2 \
 	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_SOURCES) $(LOADER_LIBS) -o $@
 
 all: $(WRAPPER) $(BUILD)/bin/closurex-c++
-all: $(if $(wildcard afl-plugin/include/closurex.h),$(BUILD)/include/closurex.h)
-all: $(if $(call part,mutator),$(BUILD)/lib/libclosurex-mutator.so)
+all: $(BUILD)/include/closurex.h
+all: $(BUILD)/lib/libclosurex-mutator.so
 all: $(if $(LOADER_SOURCES),$(BUILD)/bin/closurex-loader)
-all: $(if $(wildcard afl-plugin/cli/main.c),$(BUILD)/bin/closurex)
+all: $(BUILD)/bin/closurex

@@ -1,6 +1,7 @@
 # The runtime: libclosurex and the control loop, joined into the one object that targets link.
 
-RUNTIME := $(BUILD)/lib/closurex/runtime.o
+# On another CPU there is none, and closurex-cc builds plain AFL++ targets.
+RUNTIME := $(if $(filter x86_64-%,$(TARGET)),$(BUILD)/lib/closurex/runtime.o)
 RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,%.c %.S))
 
 # The user's CFLAGS do not apply: this code runs while libc's own state is being put back.
@@ -14,4 +15,4 @@ $(RUNTIME): $(RUNTIME_OBJECTS)
 	$(Q)$(LD) -r $^ -o $@
 	$(Q)objcopy --localize-hidden $@
 
-all: $(if $(wildcard afl-plugin/runtime/*.c),$(RUNTIME))
+all: $(RUNTIME)

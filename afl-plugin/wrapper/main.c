@@ -6,7 +6,6 @@
 #include "afl-plugin/wrapper/request.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +50,6 @@ static void add_passes(struct words *command, const struct request *request) {
 // The runtime comes before the program's objects, so that what lies after the program's last
 // global is what lies there under afl-clang-fast.
 static void add_runtime(struct words *command) {
-  if (access(format("%s/../closurex/runtime.o", dirname(find_own_file("passes.so"))), R_OK)) return;
   add_for_linker(command, find_own_file("runtime.o"));
   add_for_linker(command, "--wrap=__libc_start_main");
   add_for_linker(command, format("--dynamic-list=%s", find_own_file("exports.list")));
