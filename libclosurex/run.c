@@ -1,5 +1,4 @@
 /* A run from start to end, and the restore after it. */
-#include "libclosurex/carry.h"
 #include "libclosurex/check.h"
 #include "libclosurex/cputime.h"
 #include "libclosurex/fds.h"
@@ -16,7 +15,6 @@
 bool cx_origin_prepare(struct cx_obstacle *obstacle) {
   if (!cx_fds_note_origin(obstacle)) return false;
   cx_hooks_install();
-  cx_carry_note_origin();
   return true;
 }
 

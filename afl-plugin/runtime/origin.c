@@ -12,6 +12,7 @@
 #include "afl-plugin/runtime/server.h"
 #include "afl-plugin/runtime/stats.h"
 #include "afl-plugin/runtime/wire.h"
+#include "libclosurex/carry.h"
 
 extern pid_t fork(void);
 
@@ -110,12 +111,19 @@ static void supervise(void *child) {
   }
 }
 
+/* AFL++ attaches the input's shared memory during the handshake, so this cannot be done sooner. */
+static void note_shared_memory(void *unused) {
+  (void)unused;
+  cx_carry_note_origin();
+}
+
 pid_t origin_serve(void) {
   struct server *self = server();
   self->program_mask = cx_set_mask(~0UL);
   cx_detour_undo(&self->fork_detour);
   self->origin = (pid_t)cx_sys(getpid);
   self->start_time = cx_clock(CLOCK_REALTIME) / 1000000;
+  cx_work_aside(note_shared_memory, NULL);
   wire_adopt_request();
   for (;;) {
     cx_work_aside(await_request, NULL);
