@@ -41,6 +41,7 @@ static void vary(void) {
   if (is("pid")) printf("%d\n", getpid());
   if (is("address")) printf("%p\n", (void *)&now);
   if (is("clock")) clock_gettime(CLOCK_REALTIME, &now), printf("%ld\n", now.tv_nsec);
+  if (is("log")) fputs(input, fopen("log", "a"));
   FILE *note = is("write") ? fopen("note", "w") : is("read") ? fopen("note", "r") : NULL;
   if (note && is("write")) fputs(input, note);
   if (note && is("read")) puts(fgets(input, sizeof input, note));
