@@ -13,7 +13,9 @@
 struct check {
   struct cx_obstacle *difference;
   char folder[24];
-  long pagemap;
+  /* Not process_vm_readv(): that pins pages, which gives the runner copies of its own, and a scan
+   * would take those for the next run's writes. */
+  long memory, pagemap;
   uintptr_t covered; /* the regions up to here have been seen in the runner */
   size_t fds;
 };
@@ -39,7 +41,7 @@ static bool compare_page(uintptr_t address, uint64_t bits, void *context) {
   const struct cx_region *region = cx_region_from(address);
   uint64_t own = 0;
   (void)bits;
-  if (cx_keeper_peek(theirs, address, sizeof theirs) < 0)
+  if (cx_sys(pread64, check->memory, theirs, sizeof theirs, address) != sizeof theirs)
     return differs(context, "the page at 0x%lx cannot be read", address);
   /* Reading below our own stack would grow it. */
   bool absent = region->stack && cx_sys(mincore, address, CX_PAGE, &own) < 0;
@@ -157,12 +159,14 @@ bool cx_check_runner(struct cx_obstacle *difference) {
   char path[64];
   cx_format(difference->reason, "%s", cx_state()->shared->own_difference);
   cx_format(check.folder, "/proc/%d", cx_keeper_runner());
+  check.memory = cx_open(path_of(&check, "mem", path), O_RDONLY);
   check.pagemap = cx_open(path_of(&check, "pagemap", path), O_RDONLY);
   if (check.pagemap < 0) differs(&check, "%s cannot be read", path);
   cx_each_mapping(path_of(&check, "maps", path), compare_mapping, &check);
   if (cx_region_from(check.covered) != cx_regions_end()) differs(&check, "the last mappings");
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     compare_contents(&check, region);
+  cx_sys(close, check.memory);
   cx_sys(close, check.pagemap);
   cx_each_fd(path_of(&check, "fd", path), compare_fd, &check);
   if (check.fds != cx_state()->fds->count) differs(&check, "the number of descriptors");
