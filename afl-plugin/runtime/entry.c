@@ -1,4 +1,5 @@
 /* The ways in. With no fuzzer attached they only check the settings. */
+#include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/server.h"
 
 typedef int main_function(int, char **, char **);
@@ -34,6 +35,7 @@ static void before_constructors(int argc, char **argv, char **environment) {
   (void)argc;
   settings_read(&settings, argv, environment);
   if (settings.fuzzing) takeover_prepare(&settings);
+  limits_prepare(&settings);
 }
 
 /* Runs after AFL++ has attached its maps (priority 3), and before it can start its server (5). */

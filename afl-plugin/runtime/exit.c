@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/server.h"
 
 extern char _DYNAMIC[] __attribute__((weak, visibility("hidden")));
@@ -35,9 +36,11 @@ void exit_prepare(void) {
 
 /* When these two return, the pass calls the real function. */
 __attribute__((visibility("default"))) void __closurex_exit(int status) {
+  limits_check_peak();
   if (server()) cx_exit(status);
 }
 
 __attribute__((visibility("default"))) void __closurex_quick_exit(int status) {
+  limits_check_peak();
   quick_status = status & 0xff;
 }

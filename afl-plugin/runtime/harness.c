@@ -1,5 +1,6 @@
 /* Persistent harnesses: __AFL_LOOP, which AFL++'s libFuzzer driver uses too. Every run is the first
  * iteration, and ends where the second would begin. */
+#include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/server.h"
 
@@ -14,6 +15,7 @@ static bool has_leaked(void) {
 
 int harness_next_iteration(unsigned count) {
   (void)count;
+  if (in_loop) limits_check_peak();
   if (in_loop) cx_exit(has_leaked() ? AFL_LSAN_STATUS : 0);
   in_loop = true;
   /* As under AFL++, what came before the loop is not counted. */

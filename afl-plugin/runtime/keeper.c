@@ -3,6 +3,7 @@
 
 #include "afl-plugin/runtime/coverage.h"
 #include "afl-plugin/runtime/input.h"
+#include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/server.h"
 #include "afl-plugin/runtime/wire.h"
@@ -26,7 +27,10 @@ static int await_end(pid_t runner) {
   int status = 0;
   for (;;) {
     switch (cx_keeper_serve(TICK_MICROS, &status, &obstacle)) {
-    case CX_EVENT_NONE: wire_announce_if_running(runner); break;
+    case CX_EVENT_NONE:
+      wire_announce_if_running(runner);
+      limits_watch(runner);
+      break;
     case CX_EVENT_RUNNER_ENDED: return status;
     case CX_EVENT_OBSTACLE: plan_fall_back(&obstacle);
     case CX_EVENT_MISMATCH: report_mismatch(&obstacle);

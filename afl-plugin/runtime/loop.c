@@ -1,6 +1,7 @@
 /* The control loop: what a runner does, run after run. */
 #include "afl-plugin/runtime/coverage.h"
 #include "afl-plugin/runtime/input.h"
+#include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/prefix.h"
 #include "afl-plugin/runtime/server.h"
@@ -23,13 +24,14 @@ static void deliver_input(void) {
 static bool restore(bool is_first) {
   int64_t start = cx_micros();
   if (is_first) coverage_populate();
-  bool restored = cx_restore();
+  bool restored = cx_restore() && limits_start_afresh();
   plan_account_restore(cx_micros() - start);
   if (restored && server()->settings.check) cx_check();
   return restored;
 }
 
 void control_loop(void) {
+  limits_start_afresh();
   for (bool is_first = true;; is_first = false) {
     if (!wire_await_request()) leave(FAREWELL_CLOSED);
     if (wire_follows_timeout())
@@ -43,6 +45,7 @@ void control_loop(void) {
     wire_run_begins();
     cx_startup_replay_output();
     int status = cx_run();
+    limits_check_peak();
     wire_run_ends(status);
 
     /* If we end here, the keeper reports the run and forks another runner. */

@@ -7,6 +7,7 @@
 
 #include "afl-plugin/runtime/coverage.h"
 #include "afl-plugin/runtime/input.h"
+#include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/log.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/server.h"
@@ -76,6 +77,7 @@ static int await_end(pid_t pid) {
     write_stats_when_due();
     if (cx_sys(wait4, pid, &status, WNOHANG) != 0) return status;
     mind_slow_child(pid, has_stale_pid);
+    if (server()->plan->child != CHILD_KEEPER) limits_watch(pid);
   }
 }
 
