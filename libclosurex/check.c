@@ -37,6 +37,7 @@ static const char *path_of(const struct check *check, const char *name, char pat
 }
 
 static bool compare_page(uintptr_t address, uint64_t bits, void *context) {
+  const struct check *check = context;
   char theirs[CX_PAGE];
   const struct cx_region *region = cx_region_from(address);
   uint64_t own = 0;
