@@ -8,6 +8,13 @@
 
 #define NULL_DEVICE 0x103 /* major 1, minor 3 */
 
+/* Whoever started the program shares the offset of such a descriptor, and may be reading there. */
+static bool was_given(int number) {
+  const struct cx_state *state = cx_state();
+  return (size_t)number / 64 >= CX_COUNT(state->given_fds) ||
+         state->given_fds[number / 64] >> number % 64 & 1;
+}
+
 static void add_inherited(int number, void *context) {
   struct cx_fds *fds = context;
   struct stat info = {0};
@@ -24,7 +31,7 @@ static void add_inherited(int number, void *context) {
   fd->null_device = fd->type == S_IFCHR && info.st_rdev == NULL_DEVICE && access != O_RDONLY;
   /* Forked runs share the origin's offsets, and for a log that matters: it must go on growing. */
   if ((fd->type == S_IFREG || fd->type == S_IFDIR) &&
-      (fd->young || (access == O_RDONLY && number != fds->unmanaged)))
+      (fd->young || (access == O_RDONLY && number != fds->unmanaged && !was_given(number))))
     fd->offset = CX_MAX(cx_sys(lseek, number, 0, SEEK_CUR), -1);
   fds->any_to_rewind |= fd->offset >= 0;
 }

@@ -72,6 +72,11 @@ static uint64_t measure_cycles_per_milli(void) {
   return CX_MAX((cx_cycles() - first) * 1000 / CX_MAX(now - start, 1), 100000UL);
 }
 
+static void note_given_fd(int fd, void *context) {
+  struct cx_state *state = context;
+  if ((size_t)fd / 64 < CX_COUNT(state->given_fds)) state->given_fds[fd / 64] |= 1UL << fd % 64;
+}
+
 bool cx_state_create(struct cx_obstacle *obstacle) {
   uintptr_t start = place_arena();
   if (!start) return cx_out_of_memory(obstacle);
@@ -85,6 +90,7 @@ bool cx_state_create(struct cx_obstacle *obstacle) {
     return cx_blocked(obstacle, "changing code in memory", result,
                       "allow writes to /proc/self/mem, or mprotect of code, for this program");
 
+  cx_each_fd("/proc/self/fd", note_given_fd, state);
   state->gate_stack = allocate_stack();
   state->own_stack = allocate_stack();
   uintptr_t top = (uintptr_t)allocate_stack();

@@ -83,6 +83,7 @@ struct cx_state {
   struct cx_range arena, parking, signal_stack;
   uintptr_t arena_used;
   void *own_stack;
+  uint64_t given_fds[16]; /* a bit for each descriptor that was open before the program began */
   uint64_t cycles_per_milli;
 
   const ucontext_t *frame; /* the frozen program */
