@@ -48,6 +48,7 @@ TIDY_FLAGS = $(C_BASE)
 lint-tidy/%.cc: TIDY_FLAGS = -std=c++17 -Iafl-plugin/include
 lint-tidy/%.cpp: TIDY_FLAGS = $(CXX_BASE)
 lint-tidy/afl-plugin/wrapper/%: TIDY_FLAGS = $(C_BASE) $(WRAPPER_FLAGS)
+lint-tidy/afl-plugin/loader/%: TIDY_FLAGS = $(C_BASE) '-D__AFL_INIT()=' '-D__AFL_LOOP(n)=(n)'
 lint-tidy/afl-plugin/runtime/% lint-tidy/libclosurex/%: TIDY_FLAGS = $(C_BASE) $(RUNTIME_FLAGS)
 
 # Without carets, clang does not count aloud the warnings that it drops from system headers.

@@ -44,7 +44,7 @@ $(BUILD)/lib/libclosurex-mutator.so: $(call part,mutator)
 
 # The loader is itself a target. AFL++'s settings in the caller's environment must not shape it.
 LOADER_SOURCES := $(call sources,afl-plugin/loader,%.c)
-LOADER_LIBS := -ldl
+LOADER_LIBS := -ldl -rdynamic # AFL++ itself exports only some of its CmpLog hooks
 without_afl_settings = env $(addprefix -u ,$(filter-out AFL_PATH,$(filter AFL_%,$(.VARIABLES))))
 $(BUILD)/bin/closurex-loader: $(LOADER_SOURCES) $(wildcard afl-plugin/loader/*.h) $(WRAPPER) \
     $(PASSES) $(RUNTIME)
