@@ -38,7 +38,8 @@ static unsigned long apply(int symbol, unsigned long left, unsigned long right) 
   case '/':
     if (right == 0) fail("division by zero");
     return left / right;
-  case '%': return left % right; // The planted bug: no check for zero.
+  // The planted bug: no check for zero.
+  case '%': return left % right; // NOLINT(clang-analyzer-core.DivideZero)
   default: fail("unknown operator");
   }
 }
