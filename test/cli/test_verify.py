@@ -148,6 +148,7 @@ def test_reference_shows_what_the_build_changed(tmp_path, actor, plain):
     [difference] = report["differences"]
     assert (report["same"], difference["input"], difference["after"]) == (3, "corpus/damage", [])
     assert [what["expected"] for what in difference["what"]] == ["damaged"]
+    assert difference["by_build"]
 
 
 def test_sanitizer_reports_are_compared_by_kind(tmp_path):

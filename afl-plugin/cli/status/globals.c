@@ -55,10 +55,19 @@ static size_t count_below(const struct pages *pages, uint64_t address) {
   return low;
 }
 
-// The compiler, the C library and the runtimes own names like these; C++ names start with _Z.
-static bool is_programs_own(const char *name) {
-  return name && *name && !starts_with(name, "__") && !starts_with(name, "_ZN6__asan") &&
-         !starts_with(name, "_ZN11__sanitizer") && !strchr(name, '@');
+// The compiler, the C library, AFL++ and the sanitizers have variables that a user cannot act on.
+// `source` is the file that a static variable comes from, or "".
+static bool is_programs_own(const char *name, const char *source) {
+  static const char *const names[] = {
+      "__",          "_ZN6__asan",       "_ZN6__lsan",         "_ZN6__msan",
+      "_ZN7__ubsan", "_ZN11__sanitizer", "_ZN14__interception"};
+  static const char *const sources[] = {"crtstuff.c", "afl-compiler-rt", "asan_",     "lsan_",
+                                        "msan_",      "ubsan_",          "sanitizer_"};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (starts_with(name, names[i])) return false;
+  for (size_t i = 0; i < COUNT_OF(sources); i++)
+    if (starts_with(source, sources[i])) return false;
+  return *name && !strchr(name, '@');
 }
 
 static int by_weight(const void *left, const void *right) {
@@ -74,10 +83,15 @@ static void list_globals(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
   Elf_Data *data = elf_getdata(table, NULL);
   struct global *globals = allocate(data ? data->d_size / sizeof(Elf32_Sym) : 0, sizeof *globals);
   size_t count = 0;
+  const char *source = "";
   GElf_Sym symbol;
   for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
     const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-    if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size || !is_programs_own(name))
+    if (!name) continue;
+    if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) source = name;
+    if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) source = "";
+    if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size ||
+        !is_programs_own(name, source))
       continue;
     size_t first = count_below(pages, symbol.st_value / PAGE_BYTES * PAGE_BYTES);
     size_t end = count_below(pages, symbol.st_value + symbol.st_size);

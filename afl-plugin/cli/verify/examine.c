@@ -136,10 +136,19 @@ static bool wins_duel(struct session *session, struct difference *difference) {
   return difference->aspects != 0;
 }
 
+static bool differs_by_build(struct session *session, struct input *input) {
+  if (!session->target.reference.path) return false;
+  struct result *forked = run_forked(session, &(struct sequence){&input, 1});
+  bool differs = deviation(session, input, forked) != 0;
+  free(forked);
+  return differs;
+}
+
 static void examine_one(struct session *session, struct input *input) {
   struct difference difference = {.input = input};
   input->confirmed = find_cause(session, &difference) && wins_duel(session, &difference);
   input->unconfirmed = !input->confirmed;
+  difference.by_build = input->confirmed && differs_by_build(session, input);
   if (input->confirmed)
     session->differences[session->difference_count++] = difference;
   else

@@ -12,6 +12,11 @@ enum { MOST_LISTED = 5, MOST_STEPS = 20 };
 static void print_cause(const json_t *difference) {
   const json_t *after = json_object_get(difference, "after");
   size_t count = json_array_size(after);
+  if (json_is_true(json_object_get(difference, "by_build"))) {
+    puts("  The two builds differ with CLOSUREX_MODE=fork too, so restoring is not the cause.\n"
+         "  Does the program use uninitialised or out-of-bounds memory? Try a sanitizer.");
+    return;
+  }
   if (count == 0) {
     puts("  It differs as a server's first run, with no input before it.");
     return;

@@ -64,9 +64,10 @@ static json_t *list_differences(const struct session *session) {
     for (int aspect = 0; aspect < ASPECTS; aspect++)
       if (difference->aspects & ASPECT(aspect))
         json_array_append_new(what, contrast(session, difference, aspect));
-    json_array_append_new(list, json_pack("{so so so sb}", "input",
-                                          json_text(difference->input->path), "what", what, "after",
-                                          after, "shortest", difference->shortest));
+    json_array_append_new(list,
+                          json_pack("{so so so sb sb}", "input", json_text(difference->input->path),
+                                    "what", what, "after", after, "shortest", difference->shortest,
+                                    "by_build", difference->by_build));
   }
   return list;
 }

@@ -50,6 +50,10 @@ static struct result *run_side(struct session *session, enum side side,
   return results;
 }
 
+struct result *run_forked(struct session *session, const struct sequence *sequence) {
+  return run_side(session, FORKED, sequence, NULL, NULL);
+}
+
 struct result *run_in_place(struct session *session, const struct sequence *sequence,
                             const char *title, struct evidence *last) {
   return run_side(session, IN_PLACE, sequence, title, last);

@@ -12,6 +12,7 @@ struct difference {
   struct input *input;
   struct sequence after; // the earlier inputs that bring it about
   bool shortest;         // none of them can be left out
+  bool by_build;         // the ClosureX build differs from the reference under the fork server too
   unsigned aspects;
   struct evidence expected, got;
 };
@@ -37,6 +38,8 @@ void session_free(struct session *session);
 // Under the fork server. With a reference, that gives the outcome and output.
 struct result *run_expected(struct session *session, const struct sequence *sequence,
                             const char *title, struct evidence *last);
+// Under the fork server, with the ClosureX build alone.
+struct result *run_forked(struct session *session, const struct sequence *sequence);
 struct result *run_in_place(struct session *session, const struct sequence *sequence,
                             const char *title, struct evidence *last);
 // As run_in_place(), and replaces session->stats. Fails if the target is not a ClosureX build.
