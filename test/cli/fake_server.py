@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 CONTROL, STATUS = 198, 199
+STATS = Path(os.environ["__AFL_OUT_DIR"], "closurex_stats")
 DICTIONARY = b"\x04word" * 30000
 
 
@@ -49,7 +50,9 @@ def shake_new(map_size, hello):
 def serve(map_size, quirk):
     coverage, testcase = attach("__AFL_SHM_ID"), attach("__AFL_SHM_FUZZ_ID")
     in_place = os.environ["CLOSUREX_MODE"] != "fork"
+    runs = 0
     while receive() is not None:
+        runs += 1
         data = ctypes.string_at(testcase + 4, ctypes.c_uint32.from_address(testcase).value)
         if quirk == "dies" and data == b"b":
             sys.exit("last words")
@@ -63,15 +66,19 @@ def serve(map_size, quirk):
             data = b"glitch"
         os.write(1, data)
         send(os.getpid(), 0)
+    return runs
 
 
 def main(handshake, map_size, quirk):
-    Path(os.environ["__AFL_OUT_DIR"], "closurex_stats").write_text("mode : in-place\n")
+    STATS.write_text("mode : in-place\n")
     if handshake == "old":
         shake_old(int(map_size))
     else:
         shake_new(int(map_size), 0x41464C02 if quirk == "future" else 0x41464C01)
-    serve(int(map_size), quirk)
+    runs = serve(int(map_size), quirk)
+    if quirk.startswith("forks") and runs > 1:
+        _, snapshot, in_place = quirk.split()
+        STATS.write_text(f"mode:fork\nsnapshot:{snapshot}\nruns:100\nruns_in_place:{in_place}\n")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ def test_a_difference_that_never_comes_back_is_listed_apart(tmp_path):
                                 "aspects": ["stdout"]}]
 
 
+@pytest.mark.parametrize("quirk, result", [("forks none 90", "inconclusive"),
+                                           ("forks late 10", "inconclusive"),
+                                           ("forks late 90", "same")])
+def test_falling_back_midway(tmp_path, quirk, result):
+    assert verify(tmp_path, ["a", "b"], *FAKE, "new", "100", quirk)["result"] == result
+
+
 @pytest.mark.parametrize("quirk, phrases", [
     ("future", ["version 2 of the fork server protocol"]),
     ("dies", ["ended before sending a pid", "corpus/b", "last words"]),

@@ -78,7 +78,7 @@ static void print_totals(const json_t *report) {
 
 static void print_runtime(const json_t *report) {
   const json_t *runtime = json_object_get(report, "runtime");
-  if (strcmp(text_at(runtime, "mode"), "in-place") != 0) return;
+  if (count_at(runtime, "runs") == 0) return;
   print_line("%llu of %llu runs were restored in place (snapshot: %s, input: %s, seed: %llu)",
              count_at(runtime, "runs_in_place"), count_at(runtime, "runs"),
              text_at(runtime, "snapshot"), text_at(runtime, "input"), count_at(report, "seed"));

@@ -17,8 +17,12 @@ enum {
 
 bool fell_back(const struct session *session) {
   const struct stats *stats = &session->stats;
-  return strcmp(stats_text(stats, "mode"), "in-place") != 0 ||
-         (stats_count(stats, "runs_forked") && !stats_count(stats, "runs_in_place"));
+  uint64_t in_place = stats_count(stats, "runs_in_place");
+  if (strcmp(stats_text(stats, "mode"), "in-place") == 0)
+    return stats_count(stats, "runs_forked") && !in_place;
+  // A server that still holds a snapshot forks only for a while, as it may on a busy machine.
+  return strcmp(stats_text(stats, "snapshot"), "none") == 0 ||
+         in_place <= stats_count(stats, "runs") / 2;
 }
 
 // One run shows whether the target is a ClosureX build that can restore on this machine.
