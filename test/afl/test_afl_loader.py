@@ -39,6 +39,20 @@ def test_isolates_under_the_fork_server_too(scripted, library):
     assert campaign.findings() == found("a b", crashes="c")
 
 
+def test_without_the_binary_check(scripted, library):
+    campaign = scripted([LOADER, library], "a b c a", env={"AFL_SKIP_BIN_CHECK": "1"})
+    campaign.check_runs()
+    assert campaign.findings() == found("a b", crashes="c")
+    assert campaign.in_place()
+
+
+def test_showmap_gives_one_input_the_map_that_it_has_in_a_folder(library, folder):
+    run_tool(folder, "afl-showmap", "-t", "5000", "-i", "in", "-o", "maps", "--", LOADER, library,
+             "@@")
+    run_tool(folder, "afl-showmap", "-t", "5000", "-o", "map", "--", LOADER, library, "in/c")
+    assert (folder / "map").read_text() == (folder / "maps/c").read_text() != ""
+
+
 def test_library_with_more_edges_than_the_default_map(scripted, tmp_path):
     source = tmp_path / "large.c"
     source.write_text("""
