@@ -117,9 +117,10 @@ bool wire_follows_timeout(void) { return !wire()->futex && wire()->progress->req
 
 static void send_up_to(off_t end) {
   struct progress *progress = wire()->progress;
-  while (progress->sent < end) {
-    long count =
-        cx_sys(sendfile, wire()->status, wire()->file, &progress->sent, end - progress->sent);
+  for (off_t left = 0; (left = end - progress->sent) > 0;) {
+    long count = cx_sys(sendfile, wire()->status, wire()->file, &progress->sent, left);
+    /* No second look at `sent`: once the keeper has sent the pid, the runner may reset it. */
+    if (count == left) return;
     if (count <= 0 && count != -EINTR) return; /* the fuzzer is gone, as the next read will show */
   }
 }
