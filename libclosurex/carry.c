@@ -11,6 +11,7 @@
 #include "libclosurex/tasks.h"
 
 #define RED_ZONE 128
+#define THREAD_CPU_CLOCK 6
 
 static void add_shared(const struct cx_region *region, void *total) {
   if (region->shared && region->rights & PROT_WRITE &&
@@ -82,11 +83,14 @@ static bool lacks_id(uintptr_t page, uint64_t bits, void *context) {
   if (!cx_page_is_written(bits)) return true;
   struct cx_range part = cx_intersect((struct cx_range){page, page + CX_PAGE}, search->range);
   const uint32_t *last = (const uint32_t *)search->range.end - 3;
-  for (const uint32_t *word = (const uint32_t *)part.start; (uintptr_t)word < part.end; word++)
+  uint32_t clock = ~search->id << 3 | THREAD_CPU_CLOCK; /* pthread_getcpuclockid() makes no call */
+  for (const uint32_t *word = (const uint32_t *)part.start; (uintptr_t)word < part.end; word++) {
+    if (*word == clock) return false;
     if (*word == search->id && (uintptr_t)word != search->own_copy &&
         (search->any_copy ||
          (word <= last && is_lock_owner(word, (const uint32_t *)search->range.start))))
       return false;
+  }
   return true;
 }
 
