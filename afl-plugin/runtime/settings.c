@@ -35,7 +35,9 @@ static int choose(const struct settings *settings, const char *name, const char 
   const char *value = settings_find(settings, name);
   int place = value && *value ? place_in(choices, value, '\0') : 0;
   if (place >= 0) return place;
-  log_message(settings, "%s is '%s', which is not one of: %s", name, value, choices);
+  char shown[64];
+  cx_format(shown, "%s", value);
+  log_message(settings, "%s is '%s', which is not one of: %s", name, shown, choices);
   cx_exit_now(EXIT_BAD_SETTING);
 }
 
