@@ -11,7 +11,7 @@ PACKAGES.test := $(PACKAGES.build) \
     $(if $(shell command -v ld.gold),,binutils-gold) \
     python3-pytest python3-pytest-xdist \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
-    libsqlite3-dev \
+    libjemalloc2 libseccomp-dev libsqlite3-dev \
     bubblewrap gnuplot-nox strace
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \
     libsqlite3-dev

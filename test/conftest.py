@@ -16,6 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--sequences", type=int, default=3000, help="size of the state property test")
     parser.addoption("--storm-runs", type=int, default=3000, help="size of each kill storm")
     parser.addoption("--soak-runs", type=int, default=10000, help="size of the soak test")
+    parser.addoption("--cgroup", help="a control group in which tests may make one to cap memory")
 
 
 def pytest_configure():

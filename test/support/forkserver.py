@@ -160,6 +160,12 @@ class ForkServer:
             self.control = -1
         self.process.wait(PATIENCE)
 
+    def vanish(self) -> None:
+        """Lets go of both pipes, as a fuzzer that is killed does, and waits for the same."""
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), self.status, inheritable=False)
+        self.hang_up()
+
     def final_stats(self) -> dict[str, str]:
         """Hangs up, and returns closurex_stats as the server leaves it."""
         self.hang_up()

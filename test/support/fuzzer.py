@@ -36,7 +36,7 @@ class Campaign:
                    *(() if "-i" in options else ("-i", corpus)),
                    *(() if "-t" in options else ("-t", "5000")),
                    *(() if execs is None else ("-E", str(execs))), *options, "--", *target]
-        with self.log_path.open("wb") as log:
+        with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
                 command, cwd=folder, env={**os.environ, **UNTUNED_MACHINE, **(env or {})},
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
