@@ -39,28 +39,35 @@ def fixed_corpus(target: Target, folder: Path, cores: list[int]) -> Path:
     return folder
 
 
-def coverage(command: list[str], corpus: Path) -> dict[str, bytes]:
+def coverage(command: list[str], corpus: Path, work: Path) -> dict[str, bytes]:
     """Each input's edges and counts, when all go through one server in a row."""
-    with TemporaryDirectory() as work:
+    program = work / "target"
+    program.unlink(missing_ok=True)
+    program.symlink_to(command[0])
+    with TemporaryDirectory() as maps:
+        options = ["-q", "-t", "1000", "-i", str(corpus), "-o", maps]
         subprocess.run(
-            ["afl-showmap", "-q", "-t", "1000", "-i", str(corpus), "-o", "maps", "--", *command],
+            ["afl-showmap", *options, "--", str(program), *command[1:]],
             cwd=work,
             env=clean_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=campaign.PATIENCE_SECONDS,
         )
-        return {path.name: path.read_bytes() for path in Path(work).glob("maps/*")}
+        return {path.name: path.read_bytes() for path in Path(maps).iterdir()}
 
 
 def agreement(
-    reference: list[str], commands: dict[str, list[str]], corpus: Path
+    reference: list[str], commands: dict[str, list[str]], corpus: Path, work: Path
 ) -> dict[str, float]:
-    """For each command, the share of the inputs that get exactly the reference's coverage."""
-    expected = coverage(reference, corpus)
+    """For each command, the share of the inputs that get exactly the reference's coverage.
+
+    All run in `work` under one name: the program's path and the input's can change coverage.
+    """
+    expected = coverage(reference, corpus, work)
     if not any(expected.values()):
         raise BenchError(f"afl-showmap finds no coverage in {reference[0]}")
     return {
-        name: len(expected.items() & coverage(command, corpus).items()) / len(expected)
+        name: len(expected.items() & coverage(command, corpus, work).items()) / len(expected)
         for name, command in commands.items()
     }

@@ -98,7 +98,8 @@ def policies(table: Table) -> list[str]:
             summary, hits = summarize(samples), hit_rate(samples)
             cells = [column, speed(samples), times(ratio(row, column, "none"))]
             cells.append("-" if hits is None else f"{hits:.1%}")
-            cells.append(f"{summary.edges:,.0f} ±{summary.edges_spread:.0%}" if summary else "-")
+            spread = f" ±{summary.edges_spread:.0%}" if summary and len(samples) > 1 else ""
+            cells.append(f"{summary.edges:,.0f}{spread}" if summary else "-")
             cells.append(f"{summary.stability:.1f}" if summary else "-")
             rows.append(cells)
     return grid(["policy", "execs/s", "× none", "cache hits", "edges", "stability, %"], rows)

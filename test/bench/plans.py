@@ -67,7 +67,7 @@ def program_on_corpus(planner: Planner, name: str, suffix: str = "") -> Plan:
     folder = planner.builder.cache / "corpus" / name
     inputs = corpus.fixed_corpus(planner.builder.target("afl", name), folder, planner.cores)
     commands = {column: campaign.command for column, campaign in plan.campaigns.items()}
-    plan.row.agreement = corpus.agreement(commands[FORK], commands, inputs)
+    plan.row.agreement = corpus.agreement(commands[FORK], commands, inputs, planner.scratch)
     for column, command in commands.items():
         plan.campaigns[column] = planner.replaying(Campaign(command, inputs), inputs)
     return plan
