@@ -111,6 +111,15 @@ static inline uintptr_t cx_page_up(uintptr_t address) {
 }
 static inline uint64_t cx_cycles(void) { return __builtin_ia32_rdtsc(); }
 
+/* These two need the kernel's leave: HWCAP2_FSGSBASE. */
+static inline void cx_set_gs_base(uintptr_t base) { __asm__ volatile("wrgsbase %0" : : "r"(base)); }
+
+static inline uintptr_t cx_gs_base(void) {
+  uintptr_t base = 0;
+  __asm__ volatile("rdgsbase %0" : "=r"(base));
+  return base;
+}
+
 static inline bool cx_overlap(struct cx_range a, struct cx_range b) {
   return a.start < b.end && b.start < a.end;
 }

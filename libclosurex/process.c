@@ -1,4 +1,6 @@
 /* Restores the process's attributes. */
+#include <elf.h>
+#include <linux/futex.h>
 #include <sys/prctl.h>
 
 #include "libclosurex/process.h"
@@ -8,7 +10,19 @@ struct cx_process {
   long folder, umask, dumpable;
   char name[16];
   struct rlimit limits[RLIM_NLIMITS];
+  const struct robust_list_head *robust_mutexes;
+  bool can_set_gs; /* with an instruction, so no call tells of it */
+  uintptr_t gs;
 };
+
+static bool has_gs_instructions(void) {
+  enum { HWCAP2_FSGSBASE = 2 };
+  Elf64_auxv_t entries[64] = {0};
+  cx_read_file("/proc/self/auxv", (char *)entries, sizeof entries);
+  for (size_t i = 0; i < CX_COUNT(entries); i++)
+    if (entries[i].a_type == AT_HWCAP2) return entries[i].a_un.a_val & HWCAP2_FSGSBASE;
+  return false;
+}
 
 bool cx_process_prepare(struct cx_obstacle *obstacle) {
   struct cx_process *process = CX_CREATE(process);
@@ -21,6 +35,9 @@ bool cx_process_prepare(struct cx_obstacle *obstacle) {
   for (int resource = 0; resource < RLIM_NLIMITS; resource++)
     if (cx_sys(prlimit64, 0, resource, NULL, &process->limits[resource]) < 0)
       cx_sys(getrlimit, resource, &process->limits[resource]);
+  cx_sys(get_robust_list, 0, &process->robust_mutexes, &(size_t){0});
+  process->can_set_gs = has_gs_instructions();
+  if (process->can_set_gs) process->gs = cx_gs_base();
   return true;
 }
 
@@ -30,9 +47,9 @@ bool cx_process_has_cpu_limit(void) {
 
 static bool note_prctl(unsigned long option) {
   switch (option) {
+  case PR_SET_PDEATHSIG: cx_notes()->own_death_signal = true; __attribute__((fallthrough));
   case PR_SET_DUMPABLE:
   case PR_SET_NAME:
-  case PR_SET_PDEATHSIG:
   case PR_SET_PTRACER: cx_note(CX_NOTE_PRCTL); return true;
   case PR_CAPBSET_READ:
   case PR_GET_CHILD_SUBREAPER:
@@ -70,6 +87,10 @@ bool cx_process_note(const struct cx_call *call) {
 
 bool cx_process_restore(void) {
   const struct cx_process *process = cx_state()->process;
+  /* Only the end of its owner frees a robust mutex, which other processes may share. */
+  const struct robust_list_head *held = process->robust_mutexes;
+  if (held && held->list.next != &held->list) return cx_spoil(SYS_set_robust_list);
+  if (process->can_set_gs && cx_gs_base() != process->gs) cx_set_gs_base(process->gs);
   /* Only a privileged process can raise a hard limit again. */
   for (uint32_t left = cx_notes()->limits; left; left &= left - 1)
     if (cx_sys(prlimit64, 0, __builtin_ctz(left), &process->limits[__builtin_ctz(left)]) < 0)

@@ -40,7 +40,7 @@ struct cx_notes {
   uint32_t damages; /* entries of cx_shared.damage */
   uint64_t signals; /* a bit for each handler */
   uint64_t replaced_fds[CX_MAX_FDS / 64], edited_fds[CX_MAX_FDS / 64]; /* of the inherited ones */
-  bool lost_hidden_fds;
+  bool lost_hidden_fds, own_death_signal;
   bool shares_memory; /* a child that shares the runner's memory has not yet called execve */
 };
 

@@ -85,6 +85,12 @@ static void watch_descendant(const struct cx_call *call) {
   if (notes->shares_memory && changes_mappings(call->number)) cx_mappings_note(call);
 }
 
+/* A runner dies with the keeper, but a forked run would have no such signal. */
+static bool hides_our_death_signal(const struct cx_call *call) {
+  return call->number == SYS_prctl && (int)call->arg[0] == PR_GET_PDEATHSIG &&
+         !cx_notes()->own_death_signal && cx_keeper_poke(call->arg[1], &(int){0}, sizeof(int)) == 0;
+}
+
 enum cx_verdict cx_watch(const struct cx_call *call, pid_t caller, long *result) {
   bool is_main = caller == cx_keeper_runner();
   if (clashes_with_our_filter(call)) return CX_UNWATCHABLE;
@@ -97,6 +103,7 @@ enum cx_verdict cx_watch(const struct cx_call *call, pid_t caller, long *result)
     return CX_ANSWERED;
   }
   if (cx_cputime_concerns(call)) return cx_cputime_answer(call, caller, result);
+  if (is_main && hides_our_death_signal(call)) return CX_ANSWERED;
   /* After this we could no longer open its memory. */
   if (call->number == SYS_prctl || cx_call_rule(call->number) == CX_SPOILS) cx_keeper_open_memory();
   if (starts_task(call->number))
