@@ -1,5 +1,6 @@
 /* The arena that holds our data and our stacks. */
 #include "libclosurex/state.h"
+#include "libclosurex/calls.h"
 #include "libclosurex/gate.h"
 #include "libclosurex/patch.h"
 
@@ -77,7 +78,21 @@ static void note_given_fd(int fd, void *context) {
   if ((size_t)fd / 64 < CX_COUNT(state->given_fds)) state->given_fds[fd / 64] |= 1UL << fd % 64;
 }
 
+/* Calls whose results we use unchecked. With these arguments they do nothing. */
+static bool has_basic_calls(struct cx_obstacle *obstacle) {
+  static const short numbers[] = {SYS_fcntl,   SYS_getpid,       SYS_getppid,       SYS_gettid,
+                                  SYS_madvise, SYS_rt_sigaction, SYS_rt_sigprocmask};
+  for (size_t i = 0; i < CX_COUNT(numbers); i++) {
+    long result = cx_syscall(numbers[i], -1, -1, -1, -1, 0, 0);
+    if (result == -ENOSYS || result == -EPERM)
+      return cx_blocked(obstacle, cx_call_name(numbers[i]), result,
+                        "allow the call in the container's seccomp profile");
+  }
+  return true;
+}
+
 bool cx_state_create(struct cx_obstacle *obstacle) {
+  if (!has_basic_calls(obstacle)) return false;
   uintptr_t start = place_arena();
   if (!start) return cx_out_of_memory(obstacle);
   struct cx_state *state = (struct cx_state *)start;

@@ -67,8 +67,8 @@ void settings_read(struct settings *settings, char **arguments, char **environme
   *settings = (struct settings){.arguments = arguments, .environment = environment};
   bool has_map = settings_find(settings, "__AFL_SHM_ID");
   settings->fuzzing = has_map && !settings_find(settings, "AFL_DISABLE_LLVM_INSTRUMENTATION") &&
-                      cx_sys(fcntl, AFL_CONTROL_FD, F_GETFD) >= 0 &&
-                      cx_sys(fcntl, AFL_STATUS_FD, F_GETFD) >= 0;
+                      cx_sys(fcntl, AFL_CONTROL_FD, F_GETFD) != -EBADF &&
+                      cx_sys(fcntl, AFL_STATUS_FD, F_GETFD) != -EBADF;
   if (has_map) find_out_folder(settings);
   settings->is_cmplog_server = settings_find(settings, "___AFL_EINS_ZWEI_POLIZEI___");
   settings->mode = choose(settings, PREFIX "MODE", "auto, fork, strict");
