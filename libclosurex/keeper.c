@@ -67,9 +67,9 @@ static bool start_watching(struct cx_keeper *keeper, struct cx_obstacle *obstacl
   if (!cx_replace_hidden_fd((int)place, listener))
     return cx_blocked(obstacle, "installing a seccomp filter with a listener", listener,
                       CONTAINER_CURE);
-  uint64_t no_id = 0;
-  result = cx_sys(ioctl, place, SECCOMP_IOCTL_NOTIF_ID_VALID, &no_id);
-  if (result != -ENOENT)
+  result = cx_sys(ioctl, place, SECCOMP_IOCTL_NOTIF_RECV, NULL);
+  if (result == -EFAULT) result = cx_sys(ioctl, place, SECCOMP_IOCTL_NOTIF_SEND, NULL);
+  if (result != -EFAULT)
     return cx_blocked(obstacle, "the seccomp listener's ioctl", result, CONTAINER_CURE);
   cx_sys(ioctl, place, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
   keeper->listener = (int)place;
