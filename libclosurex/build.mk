@@ -8,6 +8,8 @@ RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,
 RUNTIME_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
     -fcf-protection=none -U_FORTIFY_SOURCE
 $(RUNTIME_OBJECTS): PART_FLAGS = $(RUNTIME_FLAGS)
+# These stand in for libc's functions, so backtraces and thread cancellation pass through them.
+$(call objects,$(call sources,libclosurex/seed,%.c)): RUNTIME_FLAGS += -fasynchronous-unwind-tables
 
 # Hidden symbols become local, so that none can clash with the program's.
 $(RUNTIME): $(RUNTIME_OBJECTS)

@@ -12,6 +12,7 @@
 #include "libclosurex/mappings.h"
 #include "libclosurex/pagemap.h"
 #include "libclosurex/regions.h"
+#include "libclosurex/seed/seed.h"
 #include "libclosurex/startup-files.h"
 #include "libclosurex/startup.h"
 
@@ -230,7 +231,7 @@ static bool refuse(uintptr_t address, uint64_t bits, void *context) {
 
 bool cx_startup_ages(void) {
   const struct cx_startup *startup = cx_state()->startup;
-  if (!startup) return false;
+  if (!startup || cx_is_seeded()) return false;
   /* A fork leaves the vDSO's pages unmapped, so if one is there, the program has called it. */
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     if (region->vdso && !cx_pagemap_each(region->range, refuse, NULL)) return true;

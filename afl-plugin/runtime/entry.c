@@ -1,6 +1,8 @@
-/* The ways in. With no fuzzer attached they only check the settings. */
+/* The ways in. With no fuzzer attached they only check the settings and apply a seed. */
 #include "afl-plugin/runtime/limits.h"
+#include "afl-plugin/runtime/log.h"
 #include "afl-plugin/runtime/server.h"
+#include "libclosurex/seed/seed.h"
 
 typedef int main_function(int, char **, char **);
 typedef void initialiser(int, char **, char **);
@@ -29,11 +31,22 @@ __wrap___libc_start_main(main_function *entry, int argc, char **argv, void *init
   return __real___libc_start_main(enter_main, argc, argv, init, fini, loader_fini, stack_end);
 }
 
+static void apply_seed(const struct settings *settings) {
+  long result = cx_seed_install(settings->seed);
+  if (result == 0) return;
+  log_message(settings,
+              "CLOSUREX_SEED cannot change libc's code in memory: %s. Allow writes to "
+              "/proc/self/mem for this program, or unset CLOSUREX_SEED.",
+              cx_error_text(result));
+  cx_exit_now(EXIT_BAD_SETTING);
+}
+
 /* Runs before the constructors of the program and of its libraries. */
 static void before_constructors(int argc, char **argv, char **environment) {
   struct settings settings;
   (void)argc;
   settings_read(&settings, argv, environment);
+  if (settings.is_seeded) apply_seed(&settings);
   if (settings.fuzzing) takeover_prepare(&settings);
   limits_prepare(&settings);
 }

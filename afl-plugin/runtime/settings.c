@@ -2,6 +2,7 @@
 #include "afl-plugin/runtime/settings.h"
 #include "afl-plugin/runtime/afl.h"
 #include "afl-plugin/runtime/log.h"
+#include "closurex.h"
 #include "libclosurex/os.h"
 #include "libclosurex/text.h"
 
@@ -41,6 +42,28 @@ static int choose(const struct settings *settings, const char *name, const char 
   cx_exit_now(EXIT_BAD_SETTING);
 }
 
+static void read_seed(struct settings *settings) {
+  const char *value = settings_find(settings, PREFIX "SEED");
+  settings->is_seeded = value && *value;
+  for (const char *digit = value; settings->is_seeded && *digit; digit++) {
+    if (*digit >= '0' && *digit <= '9' &&
+        !__builtin_mul_overflow(settings->seed, 10, &settings->seed) &&
+        !__builtin_add_overflow(settings->seed, *digit - '0', &settings->seed))
+      continue;
+    log_message(settings, PREFIX "SEED is '%s', which is not a number from 0 to %lu", value,
+                UINT64_MAX);
+    cx_exit_now(EXIT_BAD_SETTING);
+  }
+}
+
+/* closurex.h checks this too, but in a run, where a fuzzer would hide the message. */
+static void check_framing(const struct settings *settings) {
+  struct closurex_framing framing;
+  if (closurex_parse_framing(&framing, settings_find(settings, PREFIX "MESSAGES"))) return;
+  log_message(settings, "%s", CLOSUREX_FRAMING_HELP);
+  cx_exit_now(EXIT_BAD_SETTING);
+}
+
 static void warn_of_unknown_names(const struct settings *settings) {
   for (char **entry = settings->environment; *entry; entry++) {
     const char *name = cx_after(*entry, PREFIX);
@@ -74,5 +97,7 @@ void settings_read(struct settings *settings, char **arguments, char **environme
   settings->mode = choose(settings, PREFIX "MODE", "auto, fork, strict");
   settings->snapshot = choose(settings, PREFIX "SNAPSHOT", "auto, late, main");
   settings->check = choose(settings, PREFIX "CHECK", "0, 1");
+  read_seed(settings);
+  check_framing(settings);
   if (settings->fuzzing) warn_of_unknown_names(settings);
 }

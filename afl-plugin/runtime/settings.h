@@ -3,6 +3,7 @@
 #define AFL_PLUGIN_RUNTIME_SETTINGS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -18,6 +19,8 @@ struct settings {
   enum mode mode;
   enum snapshot_choice snapshot;
   bool check;
+  bool is_seeded;
+  uint64_t seed;
   /* Copies, since the program may change its environment and its working folder. */
   char out_folder[1024]; /* afl-fuzz's, absolute; or empty */
   bool is_cmplog_server;

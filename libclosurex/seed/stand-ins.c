@@ -1,0 +1,129 @@
+/* Takes the place of libc's functions for time, waiting and randomness.
+ *
+ * These run as libc, in the program's own calls. So, alone in this library, they set errno and are
+ * cancellation points. sleep, usleep, nanosleep, clock, timespec_get, fread and the like reach them
+ * through libc itself. */
+#include <pthread.h>
+
+#include "libclosurex/patch.h"
+#include "libclosurex/seed/calls.h"
+#include "libclosurex/seed/seed.h"
+#include "libclosurex/seed/symbols.h"
+
+enum { KERNEL_MASK_SIZE = 8, MOST_ENTROPY = 256 };
+
+typedef unsigned long word;
+
+#define CALL(name, ...) (&(struct cx_call){SYS_##name, {__VA_ARGS__}})
+
+static long with_errno(long result) {
+  if (!cx_failed(result)) return result;
+  errno = (int)-result;
+  return -1;
+}
+
+static long plain(const struct cx_call *call) { return with_errno(cx_seeded_call(call)); }
+
+static long cancellable(const struct cx_call *call) {
+  int type = PTHREAD_CANCEL_DEFERRED;
+  /* NOLINTNEXTLINE(cert-pos47-c): as libc does around a call that may block */
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+  long result = cx_seeded_call(call);
+  pthread_setcanceltype(type, &type);
+  return result;
+}
+
+static long blocking(const struct cx_call *call) { return with_errno(cancellable(call)); }
+
+/* A function that hands its arguments to the kernel as they are; the ones it lacks are ignored. */
+#define FORWARD(function, manner, name)                                                            \
+  static long seeded_##function(word a, word b, word c, word d, word e) {                          \
+    return manner(CALL(name, a, b, c, d, e, KERNEL_MASK_SIZE));                                    \
+  }
+
+FORWARD(clock_gettime, plain, clock_gettime)
+FORWARD(gettimeofday, plain, gettimeofday)
+FORWARD(time, plain, time)
+FORWARD(timerfd_settime, plain, timerfd_settime)
+FORWARD(getrandom, plain, getrandom)
+FORWARD(__read_nocancel, plain, read)
+FORWARD(read, blocking, read)
+FORWARD(readv, blocking, readv)
+FORWARD(pread64, blocking, pread64)
+FORWARD(poll, blocking, poll)
+FORWARD(select, blocking, select)
+FORWARD(epoll_wait, blocking, epoll_wait)
+FORWARD(epoll_pwait, blocking, epoll_pwait)
+
+static long seeded_clock_nanosleep(word clock, word flags, word length) {
+  return -cancellable(CALL(clock_nanosleep, clock, flags, length));
+}
+
+static long seeded_ppoll(word fds, word count, word limit, word mask) {
+  return blocking(CALL(ppoll, fds, count, limit, mask, KERNEL_MASK_SIZE));
+}
+
+static long seeded_pselect(word count, word in, word out, word errors, word limit, word mask) {
+  word sized_mask[] = {mask, KERNEL_MASK_SIZE};
+  return blocking(CALL(pselect6, count, in, out, errors, limit, (word)sized_mask));
+}
+
+static long seeded_getentropy(word bytes, word size) {
+  if (size > MOST_ENTROPY) return with_errno(-EIO);
+  return plain(CALL(getrandom, bytes, size)) < 0 ? -1 : 0;
+}
+
+static void seeded_arc4random_buf(word bytes, word size) {
+  for (long got = 0; size && got >= 0; bytes += got, size -= got)
+    got = cx_seeded_call(CALL(getrandom, bytes, size));
+}
+
+static uint32_t seeded_arc4random(void) {
+  uint32_t number = 0;
+  seeded_arc4random_buf((word)&number, sizeof number);
+  return number;
+}
+
+static long seeded_syscall(long number, word a, word b, word c, word d, word e, word f) {
+  return plain(&(struct cx_call){number, {a, b, c, d, e, f}});
+}
+
+/* A sanitizer's allocator reads the clock when it maps memory, which a snapshot may have done in
+ * advance. It gets the real one, or the program's clock would differ from a replay's. */
+static long real_clock(word clock, word now) { return cx_sys(clock_gettime, clock, now); }
+__attribute__((weak, visibility("hidden"))) void
+sanitizer_clock(void) __asm__("real_clock_gettime");
+
+#define EACH_FUNCTION(each)                                                                        \
+  each(__read_nocancel) each(arc4random) each(arc4random_buf) each(clock_gettime)                  \
+      each(clock_nanosleep) each(epoll_pwait) each(epoll_wait) each(getentropy) each(getrandom)    \
+          each(gettimeofday) each(poll) each(ppoll) each(pread64) each(pselect) each(read)         \
+              each(readv) each(select) each(syscall) each(time) each(timerfd_settime)
+
+/* For a static executable. If it was linked with --wrap=NAME, libc's function is __real_NAME. */
+#define DECLARE(name)                                                                              \
+  __attribute__((weak)) void linked_##name(void) __asm__(#name);                                   \
+  __attribute__((weak)) void wrapped_##name(void) __asm__("__real_" #name);
+EACH_FUNCTION(DECLARE)
+
+static long redirect(uintptr_t function, uintptr_t stand_in) {
+  struct cx_detour detour;
+  return function ? cx_detour(&detour, function, stand_in) : 0;
+}
+
+long cx_seed_install(uint64_t seed) {
+#define ROW(name)                                                                                  \
+  {#name, (uintptr_t)(wrapped_##name ? wrapped_##name : linked_##name), (uintptr_t)seeded_##name},
+  const struct {
+    const char *name;
+    uintptr_t linked, stand_in;
+  } functions[] = {EACH_FUNCTION(ROW)};
+  const struct link_map *libc = cx_shared_libc();
+  cx_seed_begin(seed);
+  long result = redirect((uintptr_t)sanitizer_clock, (uintptr_t)real_clock);
+  for (size_t i = 0; i < CX_COUNT(functions) && result == 0; i++) {
+    uintptr_t function = libc ? cx_function_in(libc, functions[i].name) : functions[i].linked;
+    result = redirect(function, functions[i].stand_in);
+  }
+  return result;
+}
