@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "libclosurex/carry.h"
+#include "libclosurex/channels/channels.h"
 #include "libclosurex/fds.h"
 #include "libclosurex/keeper.h"
 #include "libclosurex/scan.h"
@@ -52,15 +53,11 @@ static bool has_children(void) {
 static void look_at_fd(int fd, void *context) {
   const char **problem = context;
   char path[48], details[512];
-  struct stat info = {0};
   if (cx_fds_is_hidden(fd)) return;
   bool young = cx_fds_is_young(fd);
   cx_format(path, "/proc/self/fdinfo/%d", fd);
   cx_read_file(path, details, sizeof details);
   if (cx_find(details, young ? "\nlock:" : " POSIX ")) *problem = "holds a file lock";
-  cx_sys(fstat, fd, &info);
-  if (young && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode) && !S_ISCHR(info.st_mode))
-    *problem = "has opened a pipe, a socket or the like";
 }
 
 struct search {
@@ -137,6 +134,8 @@ bool cx_can_carry(const void *const *own_maps, size_t count, struct cx_obstacle 
       problem = "has mapped or used shared memory";
     else if (has_stored_id())
       problem = "has stored its process id, or holds a lock that has";
+    else if (!cx_channels_carry())
+      problem = "has a pipe, a socket or the like that cannot be put back exactly";
   }
   if (!problem) return true;
   cx_format(obstacle->reason, "by then the program %s", problem);

@@ -2,6 +2,7 @@
  * counts and sets that restoring relies on. */
 #include <sys/time.h>
 
+#include "libclosurex/channels/channels.h"
 #include "libclosurex/check.h"
 #include "libclosurex/fds.h"
 #include "libclosurex/hot.h"
@@ -99,8 +100,9 @@ static void compare_fd(int fd, void *context) {
   const char *flags = cx_find(theirs, "flags:"), *own_flags = cx_find(ours, "flags:");
   size_t length =
       own_flags ? CX_MIN(cx_length(own_flags), (size_t)48) : 0; /* flags, mount and inode */
+  if (cx_is_channel(fd)) length = 0; /* put back as the next run begins */
   if (!old || !flags || !own_flags || cx_common(flags, own_flags, length) != length ||
-      cx_sys(fcntl, fd, F_GETFL) != old->status_flags ||
+      (length && cx_sys(fcntl, fd, F_GETFL) != old->status_flags) ||
       (old->offset >= 0 && cx_sys(lseek, fd, 0, SEEK_CUR) != old->offset))
     differs(check, "descriptor %d", fd);
 }

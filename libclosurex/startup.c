@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #include "libclosurex/calls.h"
+#include "libclosurex/channels/channels.h"
 #include "libclosurex/fds.h"
 #include "libclosurex/freeze.h"
 #include "libclosurex/mappings.h"
@@ -150,6 +151,7 @@ static bool change_mask(const unsigned long *arg, ucontext_t *frame) {
 static bool serve(struct cx_startup *startup, const struct cx_call *call, ucontext_t *frame,
                   long *result) {
   if (call->number == SYS_rt_sigprocmask) return change_mask(call->arg, frame);
+  if (cx_channels_serve(call, result)) return true;
   if (call->number == SYS_write) {
     *result = (long)call->arg[2];
     return hold_output(startup, call->arg);

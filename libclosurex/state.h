@@ -97,6 +97,7 @@ struct cx_state {
   size_t pages_changed;
 
   struct cx_blocks *blocks;
+  struct cx_channels *channels;
   struct cx_fds *fds;
   struct cx_freezer *freezer;
   struct cx_hot *hot;

@@ -6,6 +6,7 @@
 #include "afl-plugin/runtime/prefix.h"
 #include "afl-plugin/runtime/server.h"
 #include "afl-plugin/runtime/wire.h"
+#include "libclosurex/channels/channels.h"
 #include "libclosurex/startup.h"
 
 static _Noreturn void leave(enum farewell why) {
@@ -43,6 +44,7 @@ void control_loop(void) {
     coverage_replay();
     prefix_run_begins();
     wire_run_begins();
+    cx_channels_renew();
     cx_startup_replay_output();
     int status = cx_run();
     limits_check_peak();

@@ -14,6 +14,7 @@
 #include "afl-plugin/runtime/stats.h"
 #include "afl-plugin/runtime/wire.h"
 #include "libclosurex/carry.h"
+#include "libclosurex/channels/channels.h"
 
 extern pid_t fork(void);
 
@@ -23,11 +24,23 @@ enum {
   STATS_MICROS = 1000000,
 };
 
+static void log_complaints(void) {
+  for (const char *text = NULL; (text = cx_channels_next_complaint());)
+    log_message(&server()->settings, "%s", text);
+}
+
+static void save_channels(void *unused) {
+  (void)unused;
+  cx_channels_save();
+  log_complaints();
+}
+
 static _Noreturn void shut_down(pid_t child, int status) {
   if (child) {
     cx_sys(kill, child, SIGKILL);
     cx_sys(wait4, child, NULL, 0);
   }
+  log_complaints();
   stats_write();
   cx_exit_now(status);
 }
@@ -40,6 +53,7 @@ static _Noreturn void fail(const char *what, long error) {
 static void write_stats_when_due(void) {
   if (cx_micros() < server()->stats_due) return;
   server()->stats_due = cx_micros() + STATS_MICROS;
+  log_complaints();
   stats_write();
 }
 
@@ -119,6 +133,11 @@ static void note_shared_memory(void *unused) {
   cx_carry_note_origin();
 }
 
+static void renew_channels(void *unused) {
+  (void)unused;
+  cx_channels_renew();
+}
+
 pid_t origin_serve(void) {
   struct server *self = server();
   self->program_mask = cx_set_mask(~0UL);
@@ -127,6 +146,7 @@ pid_t origin_serve(void) {
   self->start_time = cx_clock(CLOCK_REALTIME) / 1000000;
   cx_work_aside(note_shared_memory, NULL);
   wire_adopt_request();
+  cx_work_aside(save_channels, NULL);
   for (;;) {
     cx_work_aside(await_request, NULL);
     pid_t pid = fork();
@@ -136,6 +156,7 @@ pid_t origin_serve(void) {
   self->is_child = true;
   cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
   if (cx_sys(getppid) != self->origin) cx_exit_now(1);
+  cx_work_aside(renew_channels, NULL);
   cx_set_mask(self->program_mask);
   return 0;
 }

@@ -4,6 +4,7 @@
 #include "afl-plugin/runtime/input.h"
 #include "afl-plugin/runtime/prefix.h"
 #include "afl-plugin/runtime/server.h"
+#include "libclosurex/channels/channels.h"
 #include "libclosurex/startup.h"
 
 enum {
@@ -139,6 +140,7 @@ static void freeze(cx_frozen *frozen) {
 static bool set_out(void) {
   struct cx_obstacle obstacle = {"how the program gets its input is not certain", ""};
   struct stat input;
+  if (server()->deferred) cx_channels_allow_in_trace();
   if (input_identify(&input) &&
       cx_startup_trace(&input, plan()->call_limit, frozen_late, &obstacle)) {
     plan()->child = CHILD_TRACED;

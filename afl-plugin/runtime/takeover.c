@@ -8,6 +8,7 @@
 #include "afl-plugin/runtime/server.h"
 #include "afl-plugin/runtime/stats.h"
 #include "afl-plugin/runtime/wire.h"
+#include "libclosurex/channels/channels.h"
 
 extern pid_t fork(void);
 extern void __tsan_init(void) __attribute__((weak));
@@ -53,6 +54,7 @@ static bool create_server(const struct settings *settings, struct cx_obstacle *o
   if (!self->plan) return cx_out_of_memory(obstacle);
   self->tally = (struct tally *)(self->plan + 1);
   cx_set_client(self);
+  cx_channels_note_outsiders();
   input_find_route();
   exit_prepare();
   /* __AFL_INIT() may be in a shared library, where no linker option of ours reaches it. */
