@@ -52,8 +52,5 @@ $(BUILD)/bin/closurex-loader: $(LOADER_SOURCES) $(wildcard afl-plugin/loader/*.h
 	$(Q)$(without_afl_settings) AFL_QUIET=1 $(WRAPPER) $(C_BASE) $(WARNINGS) -O2 \
 	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_SOURCES) $(LOADER_LIBS) -o $@
 
-all: $(WRAPPER) $(BUILD)/bin/closurex-c++
-all: $(BUILD)/include/closurex.h
-all: $(BUILD)/lib/libclosurex-mutator.so
-all: $(if $(LOADER_SOURCES),$(BUILD)/bin/closurex-loader)
-all: $(BUILD)/bin/closurex
+all: $(addprefix $(BUILD)/,bin/closurex-cc bin/closurex-c++ bin/closurex bin/closurex-loader \
+    include/closurex.h lib/libclosurex-mutator.so)
