@@ -117,7 +117,7 @@ static bool is_allowed(const struct cx_call *call) {
   case SYS_timerfd_gettime:
   case SYS_timerfd_settime:
   case SYS_write:
-  case SYS_writev: return is_private(arg[0]);
+  case SYS_writev: return is_private(arg[0]) || (int)arg[0] < 0;
   default: return false;
   }
 }

@@ -72,11 +72,13 @@ int main(int argc, char **argv) {
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, old_pair);
   old_counter = eventfd(0, EFD_NONBLOCK);
   old_poller = epoll_create1(0);
+#ifndef FORK_BEFORE_MAIN
   closurex_snapshot();
+#endif
   while (closurex_next_message(&data, &size)) {
     for (size_t i = 0; i < size; i++) mix(data[i]);
     /* Enough work that skipping a prefix pays. */
-    for (volatile int spin = 0; spin < 4000; spin++) continue;
+    for (volatile int spin = 0; spin < 6000; spin++) continue;
     act(data, size, argv[argc - 1]);
     printf("%lx\n", digest);
   }
