@@ -84,7 +84,8 @@ static void prepare_origin(void *ready) {
   prefix_prepare();
   plan_prepare();
   struct cx_detour loop;
-  if (self->persistent)
+  /* After 4.04c, AFL++'s loop stops the process even if the fuzzer does not expect a loop. */
+  if (self->persistent || &__afl_connected)
     cx_detour(&loop, (uintptr_t)__afl_persistent_loop, (uintptr_t)harness_next_iteration);
   /* Whatever `fork` stands for here, the program's own or a preloaded one, AFL++ calls the same. */
   cx_detour(&self->fork_detour, (uintptr_t)fork, (uintptr_t)origin_serve);
