@@ -4,7 +4,7 @@ import pytest
 
 from afl_support import HANG_LIMIT, afl_file, found, run_tool
 from support import paths
-from support.build import compile_program
+from support.build import BuildError, compile_program
 
 SCRIPT, FINDINGS = "a b c a e v b f a", found("a b e f", crashes="c v")
 SERVER_STARTS = 2  # afl-fuzz may start the target once more, to learn the size of its map
@@ -49,8 +49,8 @@ def test_harness_announced_by_the_environment(build, scripted, flags, variables)
 ], ids=["macros", "libfuzzer"])
 class TestPersistentHarness:
     def test_without_the_binary_check(self, build, scripted, variant):
-        campaign = scripted([build(*variant)], SCRIPT, env={"AFL_SKIP_BIN_CHECK": "1"})
-        check(campaign, set_up_once=False)
+        env = {"AFL_SKIP_BIN_CHECK": "1"}
+        check(scripted([build(*variant)], SCRIPT, env=env), set_up_once=False)
 
     def test_hang(self, build, scripted, variant):
         campaign = scripted([build(*variant)], "a h b", options=HANG_LIMIT)
@@ -79,10 +79,18 @@ def test_sanitize_fuzzer(build, scripted):
 
 @pytest.mark.parametrize("engine", ["-fsanitize=fuzzer", "libAFLDriver.a"])
 def test_compiled_then_linked_as_oss_fuzz_does(build, scripted, tmp_path, engine):
-    unit = build("libfuzzer.c", "-c", "-fsanitize=fuzzer-no-link")
-    target = compile_program(unit, tmp_path / "target",
-                             engine if engine[0] == "-" else afl_file(engine), compiler=paths.CXX)
-    check(scripted([target], SCRIPT))
+    def link(reference, **env):
+        unit = build("libfuzzer.c", "-c", "-fsanitize=fuzzer-no-link", reference=reference, **env)
+        return compile_program(unit, tmp_path / "target",
+                               engine if engine[0] == "-" else afl_file(engine),
+                               compiler=paths.AFL_CXX if reference else paths.CXX, env=env)
+
+    try:
+        link(reference=True)
+        env = {}
+    except BuildError:  # AFL++ 4.21c leaves clang's hooks in, which only a sanitizer defines
+        env = {"AFL_USE_ASAN": "1"}
+    check(scripted([link(reference=False, **env)], SCRIPT))
 
 
 def test_address_sanitizer_sees_past_the_input(build, scripted):
