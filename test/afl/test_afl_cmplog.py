@@ -4,7 +4,7 @@ import pytest
 
 from afl_support import afl_version
 from support import paths
-from support.fuzzer import fuzz
+from support.fuzzer import Campaign, fuzz
 from support.processes import wait_for
 from support.stats import read_stats
 
@@ -16,20 +16,24 @@ pytestmark = pytest.mark.skipif(
 
 def check_solved(folder, target, cmplog):
     campaign = fuzz(folder, target, seeds=[b"12345678"], execs=20000, options=["-c", cmplog],
-                    env={"AFL_BENCH_UNTIL_CRASH": "1"})
+                    env={"AFL_BENCH_UNTIL_CRASH": "1", "CLOSUREX_MODE": "strict"})
     assert {path.read_bytes()[:8] for path in campaign.saved("crashes")} == {MAGIC}
-    return campaign
 
 
 @pytest.mark.parametrize("args", [["@@"], []], ids=["file", "stdin"])
 @pytest.mark.parametrize("main, second", [("ours", "ours"), ("ours", "plain"), ("plain", "ours")])
 def test_mix(build, tmp_path, main, second, args):
-    campaign = check_solved(tmp_path, [build("magic.c", reference=main == "plain"), *args],
-                            build("magic.c", reference=second == "plain", AFL_LLVM_CMPLOG="1"))
-    for name, maker in (("closurex_stats", main), ("closurex_stats.cmplog", second)):
-        if maker == "ours":
-            wait_for((campaign.instance / name).exists, name)
-            assert read_stats(campaign.instance / name)["mode"] == "in-place"
+    check_solved(tmp_path, [build("magic.c", reference=main == "plain"), *args],
+                 build("magic.c", reference=second == "plain", AFL_LLVM_CMPLOG="1"))
+
+
+def test_both_servers_restore_in_place(build, tmp_path):
+    with Campaign(tmp_path, [build("magic.c"), "@@"], seeds=[b"12345678"], execs=None,
+                  options=["-c", build("magic.c", AFL_LLVM_CMPLOG="1")]) as campaign:
+        for name in ("closurex_stats", "closurex_stats.cmplog"):
+            path = campaign.instance / name
+            wait_for(lambda: path.exists() and int(read_stats(path)["runs_in_place"]), name)
+            assert read_stats(path)["input"] == "file"
 
 
 @pytest.mark.parametrize("main, second", [("ours", "ours"), ("ours", "plain"), ("plain", "ours")])

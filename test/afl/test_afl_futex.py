@@ -26,7 +26,8 @@ class FutexServer(ForkServer):
     def __init__(self, binary, folder):
         self.options = self.worker = 0
         super().__init__(binary, [], folder, {"AFL_CHILD_SYNC_SHM": str(WORD_OFFSET),
-                                              "AFL_MAP_SIZE": str(WORD_OFFSET)})
+                                              "AFL_MAP_SIZE": str(WORD_OFFSET),
+                                              "AFL_CRASH_EXITCODE": "42"})
         self.word = ctypes.c_uint32.from_address(self.coverage.address + WORD_OFFSET)
 
     def attempt(self, data, timeout):
