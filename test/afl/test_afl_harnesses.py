@@ -88,7 +88,7 @@ def test_compiled_then_linked_as_oss_fuzz_does(build, scripted, tmp_path, engine
     try:
         link(reference=True)
         env = {}
-    except BuildError:  # AFL++ 4.21c leaves clang's hooks in, which only a sanitizer defines
+    except BuildError:  # Newer AFL++ leaves clang's hooks in, which only a sanitizer defines
         env = {"AFL_USE_ASAN": "1"}
     check(scripted([link(reference=False, **env)], SCRIPT))
 
