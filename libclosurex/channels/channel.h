@@ -111,8 +111,10 @@ struct cx_channels {
 };
 
 #define CX_LONGEST_CHUNK (256 * 1024UL)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here */
 #define CX_EACH_CHANNEL(name)                                                                      \
   for (struct cx_channel *name = cx_state()->channels->first; name; name = name->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* ---- survey.c ---- */
 
