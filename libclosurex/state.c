@@ -57,7 +57,8 @@ static uintptr_t place_arena(void) {
   long near = cx_sys(mmap, NULL, CX_PAGE, PROT_NONE, CX_ANONYMOUS, -1, 0);
   if (cx_failed(near)) return 0;
   cx_sys(munmap, near, CX_PAGE);
-  static const long steps[] = {-1, -2, -3, 1, 2, 3};
+  /* The last ones get past the 4 TiB that newer sanitizers reserve right there. */
+  static const long steps[] = {-1, -2, -3, 1, 2, 3, -10, -11, -12};
   for (size_t i = 0; i < CX_COUNT(steps); i++) {
     uintptr_t start = (near + steps[i] * DISTANCE) & ~(CX_GIB - 1);
     if (is_free(start, ARENA_SIZE + PARKING_SIZE) && map_at(start, CX_PAGE, MAP_PRIVATE))
