@@ -1,6 +1,7 @@
 /* Persistent harnesses: __AFL_LOOP, which AFL++'s libFuzzer driver uses too. Every run is the first
  * iteration, and ends where the second would begin. */
 #include "afl-plugin/runtime/limits.h"
+#include "afl-plugin/runtime/log.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/server.h"
 
@@ -13,15 +14,34 @@ static bool has_leaked(void) {
   return __lsan_do_recoverable_leak_check && !__asan_init && __lsan_do_recoverable_leak_check();
 }
 
-int harness_next_iteration(unsigned count) {
-  (void)count;
-  if (in_loop) limits_check_peak();
-  if (in_loop) cx_exit(has_leaked() ? AFL_LSAN_STATUS : 0);
+static void begin_iteration(void) {
   in_loop = true;
   /* As under AFL++, what came before the loop is not counted. */
   cx_zero(__afl_area_ptr, __afl_map_size);
   __afl_area_ptr[0] = 1;
   __afl_prev_loc = 0;
+}
+
+int harness_next_iteration(unsigned count) {
+  (void)count;
+  if (in_loop) limits_check_peak();
+  if (in_loop) cx_exit(has_leaked() ? AFL_LSAN_STATUS : 0);
+  begin_iteration();
   plan_reach_loop();
   return 1;
+}
+
+static int only_iteration(unsigned count) {
+  (void)count;
+  if (in_loop) cx_exit_now(has_leaked() ? AFL_LSAN_STATUS : 0);
+  begin_iteration();
+  return 1;
+}
+
+void harness_fork_for_each_run(const struct settings *settings) {
+  struct cx_detour loop;
+  if (settings_find(settings, "__AFL_PERSISTENT") &&
+      cx_detour(&loop, (uintptr_t)__afl_persistent_loop, (uintptr_t)only_iteration) < 0)
+    log_message(settings, "a persistent harness runs in AFL++'s own loop, where each input meets "
+                          "the state that earlier ones left");
 }

@@ -84,6 +84,8 @@ _Noreturn void control_loop(void);
 
 /* harness.c: stands in for __afl_persistent_loop(). */
 int harness_next_iteration(unsigned count);
+/* For when AFL++'s own server is left in charge: its loop would keep state from run to run. */
+void harness_fork_for_each_run(const struct settings *settings);
 
 /* exit.c */
 void exit_prepare(void);

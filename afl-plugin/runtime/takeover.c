@@ -24,6 +24,11 @@ void takeover_announce_fallback(const struct settings *settings,
   if (strict) cx_exit_now(1);
 }
 
+static void leave_it_to_afl(const struct settings *settings, const struct cx_obstacle *obstacle) {
+  takeover_announce_fallback(settings, obstacle);
+  harness_fork_for_each_run(settings);
+}
+
 static bool suits_program(const struct settings *settings, struct cx_obstacle *obstacle) {
   if (__tsan_init)
     return cx_blocked(obstacle, "ThreadSanitizer keeps threads and state of its own", 0,
@@ -68,7 +73,7 @@ void takeover_prepare(const struct settings *settings) {
   if (settings->mode == MODE_FORK)
     stats_write_fallback(settings, &obstacle);
   else if (!create_server(settings, &obstacle))
-    takeover_announce_fallback(settings, &obstacle);
+    leave_it_to_afl(settings, &obstacle);
 }
 
 static void prepare_origin(void *ready) {
@@ -76,7 +81,7 @@ static void prepare_origin(void *ready) {
   struct cx_obstacle obstacle;
   if (!cx_origin_prepare(&obstacle) || !wire_prepare(&obstacle) ||
       !(coverage_prepare() || cx_out_of_memory(&obstacle))) {
-    takeover_announce_fallback(&self->settings, &obstacle);
+    leave_it_to_afl(&self->settings, &obstacle);
     return;
   }
   cx_leave_fd_to_caller(0);

@@ -1,10 +1,13 @@
 """Harnesses written for AFL++ or libFuzzer run unchanged, each input from clean state."""
 
+import os
+
 import pytest
 
 from afl_support import HANG_LIMIT, afl_file, found, run_tool
 from support import paths
 from support.build import BuildError, compile_program
+from support.forkserver import ForkServer
 
 SCRIPT, FINDINGS = "a b c a e v b f a", found("a b e f", crashes="c v")
 SERVER_STARTS = 2  # afl-fuzz may start the target once more, to learn the size of its map
@@ -98,6 +101,20 @@ def test_address_sanitizer_sees_past_the_input(build, scripted):
     campaign = scripted([target], "a-long-input r b o a-long-input")
     campaign.check_runs()
     assert campaign.findings() == found("a-long-input b", crashes="r o")
+
+
+def test_address_sanitizer_leaves_room_whatever_the_layout(build, tmp_path):
+    target = build("libfuzzer.c", "-fsanitize=fuzzer", AFL_USE_ASAN="1")
+    for _ in range(int(os.environ.get("LAYOUTS", 20))):
+        with ForkServer(target, [], tmp_path, {"CLOSUREX_MODE": "strict"}) as server:
+            assert server.run(b"a").outcome == "exit 0"
+
+
+def test_loop_stays_clean_when_the_machine_cannot_restore_in_place(build, tmp_path):
+    with ForkServer(build("racer.c"), [], tmp_path, launcher=["prlimit", "--fsize=2048"]) as server:
+        outcomes = [server.run(data).outcome for data in (b"a", b"a", b"e", b"a", b"a")]
+        assert "forking for each run" in server.stderr()
+    assert outcomes == ["exit 0", "exit 0", "exit 42", "exit 0", "exit 0"]
 
 
 @pytest.mark.parametrize("variant", [("program.c",), ("libfuzzer.c", "-fsanitize=fuzzer")],
