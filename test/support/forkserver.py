@@ -142,7 +142,7 @@ class ForkServer:
         ancestor: int | None = pid
         while ancestor not in (self.process.pid, None, 0, 1):
             ancestor = parent_of(ancestor)
-        if ancestor is None:
+        if not ancestor:  # gone, or being reaped, when its parent reads as 0
             return
         if ancestor != self.process.pid:
             raise ProtocolError(f"reported pid {pid} is not one of the target's processes")
