@@ -65,10 +65,20 @@ def test_program_with_a_configuration_and_an_output_file(tmp_path, five_bugs):
     (tmp_path / "app.conf").write_text("yes")
     out = campaign(tmp_path, [five_bugs, "@@", "app.conf", "result"], crashing_inputs("NA", 6))
     (tmp_path / "result").write_text("the user's")
-    triage = Triage(out, "--cwd", "..", cwd=tmp_path / "in")
+    triage = Triage(out, cwd=tmp_path / "in")
     assert_one_bundle_each(triage, "NA")
     assert (tmp_path / "result").read_text() == "the user's"
     assert "app.conf, which is not in the bundles; add it with --include" in triage.stderr
+
+
+def test_the_working_folder_of_a_plain_build_is_given_or_worked_out(tmp_path):
+    build("five_bugs.c", tmp_path / "five_bugs", reference=True)
+    out = campaign(tmp_path, ["./five_bugs"], [b"A"])
+    assert "--cwd" in closurex("triage", out, cwd=tmp_path / "in").stderr
+    assert len(Triage(out, "--cwd", "..", cwd=tmp_path / "in").bugs) == 1
+    setup = out / "default/fuzzer_setup"
+    setup.write_text(setup.read_text().replace(f"'-o' '{out}'", "'-o' 'out'"))
+    assert len(Triage(out, cwd=tmp_path / "in").bugs) == 1
 
 
 def test_every_instance_is_run_with_its_own_command(tmp_path, five_bugs, endings):
@@ -102,9 +112,10 @@ def test_libfuzzer_harness_in_cxx(tmp_path):
 
 def test_a_leak_is_a_bug_if_the_campaign_looked_for_leaks(tmp_path):
     program = build("endings.c", tmp_path / "endings", "-pthread", "-fsanitize=address")
-    out = campaign(tmp_path, [program], [b"leak"])
+    out = campaign(tmp_path / "default", [program], [b"leak"])
     assert Triage(out).crashes[0]["status"] == "not reproduced"
-    (bug,) = Triage(out, "--env", "ASAN_OPTIONS=detect_leaks=1").bugs
+    env = {"ASAN_OPTIONS": "abort_on_error=1:symbolize=0:detect_leaks=1"}
+    (bug,) = Triage(campaign(tmp_path / "leaks", [program], [b"leak"], env=env)).bugs
     assert (bug["kind"], bug["frames"][0]["function"]) == ("memory-leak", "leak")
 
 

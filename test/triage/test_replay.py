@@ -36,7 +36,7 @@ def test_it_replays_after_the_build_tree_is_deleted(tmp_path, flags):
     build("library.c", tree / "lib/libparse.so", "-DLIBRARY", "-shared", "-fPIC", *flags)
     program = build("library.c", tree / "program", f"-L{tree}/lib", "-lparse", *flags)
     out = campaign(tree, [program], [b"!"], env={"LD_LIBRARY_PATH": f"{tree}/lib"})
-    triage = Triage(out, "--env", f"LD_LIBRARY_PATH={tree}/lib")
+    triage = Triage(out)
     bundle = Path(shutil.move(triage.only_bundle(), tmp_path / "moved"))
     shutil.rmtree(tree)
     for file in contents(bundle):

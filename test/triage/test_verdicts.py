@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import paths
+from support.forkserver import ForkServer
 from support.fuzzer import Campaign
 from support.processes import running, wait_for
 from triage_support import (Triage, build, campaign, closurex, crashing_inputs, fake_bubblewrap,
@@ -48,6 +49,19 @@ def test_a_crash_that_needs_aslr_is_found_unpinned(tmp_path, endings):
     run = manifest_of(triage.only_bundle())["run"]
     assert (run["aslr"], run["seed"], triage.bugs[0]["pinned"]) == (True, None, False)
     assert closurex("replay", triage.only_bundle(), cwd=tmp_path).returncode == 1
+
+
+@needs_sandbox
+def test_a_crash_that_depends_on_the_clock_and_on_chance_comes_back(tmp_path):
+    program, env = build("by_chance.c", tmp_path / "by_chance"), {"CLOSUREX_SEED": "77"}
+    with ForkServer(program, [], tmp_path / "server", env=env) as server:
+        crash = b"!" + server.run(b"?").stdout
+        assert server.run(crash).outcome == "signal SIGABRT"
+    out = campaign(tmp_path, [program], [crash], env=env)
+    assert Triage(out, "--env", "CLOSUREX_SEED=78").crashes[0]["status"] == "not reproduced"
+    manifest = manifest_of(Triage(out).only_bundle())
+    assert manifest["crash"]["reproduced"] == 10
+    assert (manifest["run"]["seed"], manifest["run"]["clock"]) == ("77", "fixed")
 
 
 @needs_sandbox
