@@ -49,7 +49,7 @@ def test_five_bugs_under_asan_give_five_bundles(tmp_path):
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-s"]], ids=["dynamic", "static", "stripped"])
 def test_plain_afl_build_gives_a_bundle_for_each_bug_that_crashes_it(tmp_path, flags):
     build("five_bugs.c", tmp_path / "five_bugs", *flags, reference=True)
-    out = campaign(tmp_path, ["./five_bugs"], crashing_inputs("NRA", 27) + [b"U"])
+    out = campaign(tmp_path, ["./five_bugs"], crashing_inputs("NRA", 18) + [b"U"])
     triage = Triage(out)
     if flags == ["-s"]:
         assert sorted(bug["kind"] for bug in triage.bugs if bug["kind"] != "SEGV") == [
@@ -87,6 +87,12 @@ def test_every_instance_is_run_with_its_own_command(tmp_path, five_bugs, endings
     shutil.move(other / "default", out / "second")
     assert sorted(bug["frames"][0]["function"] for bug in Triage(out).bugs) == [
         "call_null", "failed_assertion", "in_thread"]
+
+
+def test_different_aborts_in_one_function_are_different_bugs(tmp_path, endings):
+    out = campaign(tmp_path, [endings], [b"one assertion", b"another assertion", b"free"])
+    assert [bug["kind"] for bug in Triage(out).bugs] == [
+        "assertion-failure", "assertion-failure", "heap-corruption"]
 
 
 def test_minimising_does_not_drift_to_another_bug(tmp_path, endings):

@@ -65,6 +65,12 @@ def test_a_crash_that_depends_on_the_clock_and_on_chance_comes_back(tmp_path):
 
 
 @needs_sandbox
+def test_the_campaigns_address_space_limit_applies(tmp_path, endings):
+    out = campaign(tmp_path, [endings], [b"reserve"], options=["-m", "200"])
+    assert [bug["reproduced"] for bug in Triage(out).bugs] == [10]
+
+
+@needs_sandbox
 def test_the_campaigns_crash_exit_code_counts(tmp_path, endings):
     out = campaign(tmp_path, [endings], [b"exit"], env={"AFL_CRASH_EXITCODE": "42"})
     assert [bug["kind"] for bug in Triage(out).bugs] == ["exit-42"]

@@ -85,11 +85,6 @@ static const char *guess_sanitizer(const char *path) {
   return "";
 }
 
-bool reserves_shadow(const char *path) {
-  const char *sanitizer = guess_sanitizer(path);
-  return *sanitizer && strcmp(sanitizer, "undefined") != 0;
-}
-
 json_t *build_facts(const char *path) {
   json_t *facts = json_pack("{snsnsnsn}", "commit", "compiler", "flags", "sanitizers");
   size_t size = 0;
@@ -104,4 +99,14 @@ json_t *build_facts(const char *path) {
   }
   free(section);
   return facts;
+}
+
+bool reserves_shadow(const char *path) {
+  static const char *const large[] = {"address", "memory", "thread", "leak"};
+  json_t *facts = build_facts(path);
+  bool found = false;
+  for (size_t i = 0; i < COUNT_OF(large); i++)
+    found = found || strstr(text_at(facts, "sanitizers"), large[i]);
+  json_decref(facts);
+  return found;
 }

@@ -1,4 +1,5 @@
 // Ends in the way that its input, a word on standard input, names.
+#include <assert.h>
 #include <fcntl.h>
 #include <net/if.h>
 #include <pthread.h>
@@ -53,6 +54,10 @@ int main(int argc, char **argv) {
   if (is("grow"))
     for (;;) memset(nowhere = malloc(1 << 20), 1, 1 << 20);
   if (is("aslr") && !(personality(0xffffffff) & ADDR_NO_RANDOMIZE)) first_bug();
+  if (is("reserve") && !(nowhere = malloc(300 << 20))) first_bug();
+  if (is("free")) nowhere = malloc(4), free(nowhere), free(nowhere);
+  assert(!is("one assertion"));
+  assert(!is("another assertion"));
   if (is("exit")) return 42;
   if (is("leak")) leak();
   if (is("look")) look_around(argv + 1);

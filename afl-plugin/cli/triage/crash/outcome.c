@@ -74,6 +74,14 @@ static char *explain_abort(const char *output, char **kind) {
       {"closurex: malloc-limit", "malloc-limit"},
       {"Assertion `", "assertion-failure"},
       {"*** stack smashing detected", "stack-smashing"},
+      {"*** buffer overflow detected", "buffer-overflow"},
+      {"free(): ", "heap-corruption"},
+      {"malloc(): ", "heap-corruption"},
+      {"realloc(): ", "heap-corruption"},
+      {"munmap_chunk(): ", "heap-corruption"},
+      {"double free or corruption", "heap-corruption"},
+      {"corrupted size vs", "heap-corruption"},
+      {"corrupted double-linked list", "heap-corruption"},
       {"terminate called after throwing", "uncaught-exception"},
   };
   for (size_t i = 0; i < COUNT_OF(causes); i++) {

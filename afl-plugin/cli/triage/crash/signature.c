@@ -109,6 +109,11 @@ static bool sign_top(const json_t *own, json_t *signature, json_t *shown) {
   return false;
 }
 
+// Two assertions in one function are two bugs, and their text tells them apart in any build.
+static bool is_assertion(const json_t *crash) {
+  return text_is(crash, "kind", "assertion-failure");
+}
+
 void sign_crash(json_t *crash, const json_t *own) {
   json_t *signature = json_array();
   json_t *shown = json_array();
@@ -116,6 +121,7 @@ void sign_crash(json_t *crash, const json_t *own) {
   if (!text_is(crash, "kind", "stack-overflow") || !sign_cycle(own, signature, shown))
     recursion = sign_top(own, signature, shown) ? "cut" : "none";
   json_t *hashed = json_pack("[sO]", text_at(crash, "kind"), signature);
+  if (is_assertion(crash)) json_array_append(hashed, json_object_get(crash, "summary"));
   char *hash = digest_json(hashed);
   json_object_set_new(crash, "stack_hash", json_stringn(hash, HASH_DIGITS));
   json_object_set_new(crash, "signature", signature);
@@ -163,6 +169,7 @@ bool same_bug(const json_t *one, const json_t *other) {
   if (cycle != text_is(other, "recursion", "cycle")) return false;
   if (cycle) return cycles_meet(one, other);
   if (!continues(one, other) && !continues(other, one)) return false;
+  if (is_assertion(one) && !text_is(one, "summary", text_at(other, "summary"))) return false;
   if (text_is(one, "kind", text_at(other, "kind"))) return true;
   json_int_t line = number_at(top_frame(one), "line");
   return is_bad_access(one) && is_bad_access(other) && line > 0 &&

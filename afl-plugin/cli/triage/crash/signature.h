@@ -8,7 +8,7 @@
 // Those of `frames` (see symbols.h) that belong to the program, down to `main`.
 json_t *own_frames(const json_t *frames);
 
-// Adds to a `crash` that has a `kind`: frames, signature, recursion and stack_hash.
+// Adds to a `crash` that has a `kind` and a `summary`: frames, signature, recursion and stack_hash.
 void sign_crash(json_t *crash, const json_t *own);
 
 // True for equal stack hashes, and for crashes that differ only in how a recursion led to them, or
