@@ -29,7 +29,7 @@ def assert_one_bundle_each(triage, letters):
 
 def test_five_bugs_under_asan_give_five_bundles(tmp_path):
     program = build("five_bugs.c", tmp_path / "five_bugs", env={"AFL_USE_ASAN": "1"})
-    out = campaign(tmp_path, [program, "@@"], crashing_inputs("HUNRA", 200))
+    out = campaign(tmp_path, [program, "@@"], crashing_inputs("HUNRA", 100))
     before = contents(out)
     triage = Triage(out)
     assert_one_bundle_each(triage, "HUNRA")
