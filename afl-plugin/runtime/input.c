@@ -75,6 +75,8 @@ static bool has_foreign_mutator(const struct settings *settings) {
           (!ours || cx_find(list, ";") || cx_find(list, ":") || cx_find(list, ",")));
 }
 
+bool input_may_come_by_socket(void) { return has_foreign_mutator(&server()->settings); }
+
 void input_find_route(void) {
   const struct settings *settings = &server()->settings;
   struct input *self = server()->input = cx_allocate(sizeof *self, false);

@@ -31,7 +31,7 @@ static void log_complaints(void) {
 
 static void save_channels(void *unused) {
   (void)unused;
-  cx_channels_save();
+  cx_channels_save(input_may_come_by_socket());
   log_complaints();
 }
 

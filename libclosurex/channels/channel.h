@@ -164,6 +164,7 @@ void cx_epoll_refill(const struct cx_channel *channel);
 void cx_pipe_save(struct cx_channel *channel);
 void cx_pipe_renew(const struct cx_channel *channel);
 void cx_socket_describe(struct cx_channel *channel);
+void cx_sockets_leave_bound_ones(void);
 void cx_sockets_save(void);
 void cx_socket_renew(struct cx_channel *channel);
 void cx_socket_clean(struct cx_channel *channel);

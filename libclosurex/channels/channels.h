@@ -14,8 +14,9 @@
 
 /* Before any of the program's code: what is open now came from outside, and is left alone. */
 void cx_channels_note_outsiders(void);
-/* In the origin. Empties the channels, so the program may go on only after cx_channels_renew(). */
-void cx_channels_save(void);
+/* In the origin. Empties the channels, so the program may go on only after cx_channels_renew().
+ * With `keep_arrivals`, what reaches a bound socket between runs is left there for the next. */
+void cx_channels_save(bool keep_arrivals);
 /* In the origin: the next thing that could not be put back, in words for the user; or null. */
 const char *cx_channels_next_complaint(void);
 /* In the origin's child, frozen at a later snapshot: saves the channels as they are now, new ones

@@ -185,6 +185,14 @@ static void sort(struct cx_channel *channel) {
     cx_channel_leave_alone(channel, "is bound, but neither listening nor connected");
 }
 
+void cx_sockets_leave_bound_ones(void) {
+  CX_EACH_CHANNEL(channel) {
+    bool is_socket = channel->kind == CX_LISTENER || channel->kind == CX_UNSORTED_SOCKET;
+    if (is_socket && is_bound(&channel->socket))
+      cx_channel_leave_alone(channel, "may be sent its input by the custom mutator");
+  }
+}
+
 void cx_sockets_save(void) {
   struct cx_channel **waiting = cx_state()->channels->end;
   CX_EACH_CHANNEL(channel) {

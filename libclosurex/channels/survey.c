@@ -137,11 +137,12 @@ static void save_all(void) {
   cx_sockets_save();
 }
 
-void cx_channels_save(void) {
+void cx_channels_save(bool keep_arrivals) {
   struct cx_channels *all = cx_state()->channels;
   if (!all) return;
   describe_all(all);
   if (!all->first || !has_company()) {
+    if (keep_arrivals) cx_sockets_leave_bound_ones();
     save_all();
     return;
   }
@@ -161,8 +162,8 @@ static bool keeps_a_young_socket(void) {
 
 bool cx_channels_carry(void) {
   struct cx_channels *all = cx_state()->channels;
-  if (!all || (cx_state()->startup && !cx_trace_has_used_channels())) return true;
-  if (all->is_inexact) return false;
+  if (cx_state()->startup && !cx_trace_has_used_channels()) return true;
+  if (!all || all->is_inexact) return false;
   all->is_trying = true;
   describe_all(all);
   bool is_exact = !all->is_inexact && !keeps_a_young_socket();

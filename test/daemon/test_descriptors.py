@@ -2,6 +2,7 @@
 
 import os
 import random
+import socket
 import subprocess
 from pathlib import Path
 
@@ -130,3 +131,17 @@ def test_descriptors_from_outside_are_left_alone(unrestorable, tmp_path):
     with ForkServer(unrestorable, ["outsider"], tmp_path, launcher=launcher) as server:
         assert [server.run(b"").outcome for _ in range(3)] == ["exit 65", "exit 66", "exit 67"]
         assert server.stderr() == ""
+
+
+@pytest.mark.parametrize("mutator, outcome", [("sender.so", "exit 65"), ("", "exit 1")])
+def test_another_mutator_may_send_the_input_ahead(unrestorable, tmp_path, monkeypatch, mutator,
+                                                  outcome):
+    monkeypatch.chdir(tmp_path)
+    with ForkServer(unrestorable, ["arrivals"], tmp_path,
+                    {"AFL_CUSTOM_MUTATOR_LIBRARY": mutator}) as server, \
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+        server.run(b"")
+        for _ in range(3):
+            sender.sendto(b"A", "inbox")
+            assert server.run(b"").outcome == outcome
+        assert ("custom mutator" in server.stderr()) == bool(mutator)

@@ -25,7 +25,13 @@ int main(int argc, char **argv) {
     ends[1] = socket(AF_UNIX, SOCK_STREAM, 0);
     if (bind(ends[1], &any_name, sizeof(sa_family_t)) < 0 || listen(ends[1], 1) < 0) abort();
   }
+  if (strcmp(what, "arrivals") == 0) {
+    struct sockaddr name = {AF_UNIX, "inbox"};
+    ends[1] = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    if (bind(ends[1], &name, sizeof name) < 0) abort();
+  }
   closurex_snapshot();
+  if (strcmp(what, "arrivals") == 0) return read(ends[1], &byte, 1) == 1 ? byte : 1;
   if (strcmp(what, "listener") == 0) shutdown(ends[1], SHUT_RDWR);
   if (strcmp(what, "thread") == 0 || strcmp(what, "child") == 0)
     return write(ends[0], "!", 1) != 1 || read(ends[0], &byte, 1) != 1 || byte != '!';
