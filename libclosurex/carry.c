@@ -28,9 +28,7 @@ void cx_carry_note_origin(void) {
 static bool has_used_shared_memory(const void *const *own_maps, size_t count) {
   size_t total = 0;
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++) {
-    bool used = region->shared && region->rights & PROT_WRITE && region->resident;
-    for (size_t i = 0; i < count; i++) used &= cx_region_from((uintptr_t)own_maps[i]) != region;
-    if (used) return true;
+    if (region->resident && cx_region_is_foreign_shared(region, own_maps, count)) return true;
     add_shared(region, &total);
   }
   return total > cx_state()->origin_shared_bytes;

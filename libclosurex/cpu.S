@@ -1,4 +1,4 @@
-/* What C cannot say: system call instructions, stack switches and the gate. See os.h, hooks.c. */
+/* What C cannot say: system call instructions, stack switches and the gate. See os.h, sites.c. */
 #include <sys/syscall.h>
 
 #include "libclosurex/gate.h"
@@ -65,6 +65,13 @@ function cx_leave_program
   mov %edi, %eax
   mov %rsi, %rsp
   pop_all r15, r14, r13, r12, rbp, rbx
+  ret
+
+function cx_watched_syscall
+  mov %rdi, %rax
+  mov %rsi, %rdi
+  mov %rdx, %rsi
+  syscall
   ret
 
 /* getpid, because a container's own filter lets it through. */

@@ -44,6 +44,14 @@ static const struct rusage *process_start(void) {
   return usage->had_threads ? &usage->process : &usage->thread;
 }
 
+clock_t cx_cputime_clock(void) {
+  struct timespec now = {0};
+  if (cx_in_run())
+    return CX_MAX(cx_clock(CLOCK_PROCESS_CPUTIME_ID) - micros_of(process_start()), 0);
+  if (cx_watched_syscall(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, (long)&now) < 0) return -1;
+  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 static int64_t process_micros(void) {
   clockid_t clock = (clockid_t)(~(unsigned)cx_keeper_runner() << 3 | SCHEDULER_TIME);
   return CX_MAX(cx_clock(clock) - micros_of(process_start()), 0);

@@ -9,7 +9,7 @@
 #define NULL_DEVICE 0x103 /* major 1, minor 3 */
 
 /* Whoever started the program shares the offset of such a descriptor, and may be reading there. */
-static bool was_given(int number) {
+bool cx_fds_was_given(int number) {
   const struct cx_state *state = cx_state();
   return (size_t)number / 64 >= CX_COUNT(state->given_fds) ||
          state->given_fds[number / 64] >> number % 64 & 1;
@@ -31,7 +31,7 @@ static void add_inherited(int number, void *context) {
   fd->null_device = fd->type == S_IFCHR && info.st_rdev == NULL_DEVICE && access != O_RDONLY;
   /* Forked runs share the origin's offsets, and for a log that matters: it must go on growing. */
   if ((fd->type == S_IFREG || fd->type == S_IFDIR) &&
-      (fd->young || (access == O_RDONLY && number != fds->unmanaged && !was_given(number))))
+      (fd->young || (access == O_RDONLY && number != fds->unmanaged && !cx_fds_was_given(number))))
     fd->offset = CX_MAX(cx_sys(lseek, number, 0, SEEK_CUR), -1);
   fds->any_to_rewind |= fd->offset >= 0;
 }
@@ -190,7 +190,8 @@ static bool restore_inherited(const struct cx_fds *fds) {
 
 bool cx_fds_restore(void) {
   const struct cx_fds *fds = cx_state()->fds;
-  for (const struct cx_range *hole = fds->holes; hole < fds->holes + fds->hole_count; hole++)
+  size_t holes = cx_state()->is_sealed ? 0 : fds->hole_count;
+  for (const struct cx_range *hole = fds->holes; hole < fds->holes + holes; hole++)
     cx_sys(close_range, hole->start, hole->end - 1, 0);
   if (cx_noted(CX_NOTE_FDS | CX_NOTE_CHILD) && !restore_inherited(fds)) return false;
   if (fds->any_to_rewind) rewind_files(fds);

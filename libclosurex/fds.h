@@ -44,6 +44,8 @@ bool cx_fds_is_hidden(long fd);
 bool cx_fds_prepare(struct cx_obstacle *obstacle);
 /* The inherited descriptor with this number, or null. */
 const struct cx_fd *cx_fds_find(unsigned long number);
+/* Whether it was open before the program began. */
+bool cx_fds_was_given(int number);
 /* Whether it is an inherited descriptor that still leads to the null device. */
 bool cx_fds_is_null(int fd);
 /* Ranges that cover the inherited descriptors. Returns how many it wrote. */

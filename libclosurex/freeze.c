@@ -4,8 +4,6 @@
 #include "libclosurex/freeze.h"
 #include "libclosurex/state.h"
 
-#define SA_RESTORER 0x04000000
-
 struct cx_freezer {
   cx_frozen *frozen;
   const char *stop;
@@ -24,7 +22,7 @@ long cx_freeze_arm(cx_signal_handler *handler, cx_frozen *frozen) {
                    .ss_size = cx_size(state->signal_stack)};
   long result = cx_sys(sigaltstack, &stack, &freezer->stack);
   if (result < 0) return result;
-  struct cx_action action = {(uintptr_t)handler, SA_SIGINFO | SA_ONSTACK | SA_RESTORER,
+  struct cx_action action = {(uintptr_t)handler, SA_SIGINFO | SA_ONSTACK | CX_HAS_RESTORER,
                              cx_signal_return, ~0UL};
   uint64_t signal = CX_SIGNAL_BIT(SIGSYS);
   result = cx_sys(rt_sigaction, SIGSYS, &action, &freezer->action, sizeof signal);

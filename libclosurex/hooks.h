@@ -6,7 +6,11 @@
 
 #pragma GCC visibility push(hidden)
 
+/* sites.c */
 void cx_hooks_install(void);
+
+/* Serves a call if that can be done inside the runner. */
+bool cx_hook_serve(const struct cx_call *call, long *result);
 /* Called by the gate. Returns true if it has served the call, with the result in call->number. */
 bool cx_hook(struct cx_call *call);
 

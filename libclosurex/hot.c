@@ -17,6 +17,8 @@ enum {
   /* Checking an unchanged page costs about 1/40 of the fault and scan that would bring it back.
    * A small set is cheap either way, so its pages get longer to prove their use. */
   SMALL_SET = 256,
+  BURST = 2048, /* pages; a set this large no longer fits the CPU's cache */
+  SHORT_PATIENCE = 4,
   PATIENCE = 32,
   LONG_PATIENCE = 1024,
   TOLERATED_IDLE_PAGES = 64,
@@ -87,12 +89,24 @@ bool cx_hot_is_kept(uintptr_t address) {
   return overlaps_kept((struct cx_range){address, address + 1});
 }
 
+bool cx_hot_has_kept_variables(void) { return cx_size(cx_state()->hot->kept[1]); }
+
+/* After one run that writes a great many pages, a new runner is cheaper than looking after them.
+ * That is not so if the next runs write them too. */
+static bool expects_burst(void) {
+  struct cx_shared *shared = cx_state()->shared;
+  bool expected = shared->counters.restores < shared->burst_expected_until;
+  shared->burst_expected_until = shared->counters.restores + 2;
+  return expected;
+}
+
 /* Marks a page whose clean contents we do not have yet. */
 #define UNKNOWN ((char *)1)
 
 bool cx_hot_add(uintptr_t address) {
   struct cx_hot *hot = cx_state()->hot;
-  if (hot->count == hot->capacity) return cx_spoil(CX_CAUSE_DIRTY_PAGES);
+  if (hot->count == hot->capacity || (hot->waiting == BURST && !expects_burst()))
+    return cx_spoil(CX_CAUSE_DIRTY_PAGES);
   size_t at = position(hot, address);
   for (size_t i = hot->count++; i > at; i--) hot->pages[i] = hot->pages[i - 1];
   hot->pages[at] = (struct cx_page){.address = address, .clean = UNKNOWN};
@@ -196,7 +210,9 @@ bool cx_hot_restore(void) {
       page->idle++;
     }
   }
-  unsigned patience = hot->count > SMALL_SET ? PATIENCE : LONG_PATIENCE;
+  unsigned patience = hot->count > BURST       ? SHORT_PATIENCE
+                      : hot->count > SMALL_SET ? PATIENCE
+                                               : LONG_PATIENCE;
   if (state->shared->counters.restores % (patience / 4) == 0 && !cool(hot, patience)) return false;
   if (hot->changed) publish(hot);
   return true;

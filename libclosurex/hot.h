@@ -14,6 +14,7 @@ size_t cx_hot_count_in(struct cx_range range);
 /* Whether the page has bytes that are not restored. */
 bool cx_hot_has_kept_bytes(uintptr_t address);
 bool cx_hot_is_kept(uintptr_t address);
+bool cx_hot_has_kept_variables(void);
 
 /* These spoil the runner and return false if the set has grown too large. */
 bool cx_hot_add(uintptr_t address);

@@ -19,6 +19,7 @@
 #include "libclosurex/mappings.h"
 #include "libclosurex/process.h"
 #include "libclosurex/scan.h"
+#include "libclosurex/sealed/sealed.h"
 #include "libclosurex/signals.h"
 #include "libclosurex/store.h"
 #include "libclosurex/tasks.h"
@@ -30,7 +31,7 @@
   "use Linux 5.10 or later, and allow the call in the container's seccomp profile"
 
 struct cx_keeper {
-  pid_t pid, runner;
+  pid_t origin, pid, runner;
   int listener, child_signals, runner_memory;
   uintptr_t thread_id, robust_list;
   size_t robust_list_size;
@@ -74,13 +75,15 @@ static bool start_watching(struct cx_keeper *keeper, struct cx_obstacle *obstacl
   cx_sys(ioctl, place, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
   keeper->listener = (int)place;
   keeper->child_signals = (int)signals;
+  cx_sys(prctl, PR_SET_PDEATHSIG, SIGCHLD); /* it wakes us, and we get the last word */
   return true;
 }
 
 bool cx_keeper_prepare(struct cx_obstacle *obstacle) {
   struct cx_keeper *keeper = CX_CREATE(keeper);
   if (!keeper) return cx_out_of_memory(obstacle);
-  *keeper = (struct cx_keeper){.pid = (pid_t)cx_sys(getpid),
+  *keeper = (struct cx_keeper){.origin = (pid_t)cx_sys(getppid),
+                               .pid = (pid_t)cx_sys(getpid),
                                .runner_memory = -1,
                                .thread_id = cx_thread_id_address(),
                                .fastest_fork = INT64_MAX};
@@ -116,6 +119,7 @@ long cx_keeper_fork(void) {
   if (keeper->runner) cx_fds_restore_shared();
   cx_store_tidy();
   state->shared->notes = (struct cx_notes){0};
+  state->shared->seal = 0;
   state->shared->usage = (struct cx_usage){0};
   state->generation = ++state->shared->generation;
 
@@ -162,7 +166,11 @@ long cx_keeper_peek(void *to, uintptr_t address, size_t size) {
 }
 
 long cx_keeper_poke(uintptr_t address, const void *from, size_t size) {
-  cx_note(CX_NOTE_SCAN); /* the fault, if any, is ours */
+  struct cx_range *poked = &cx_notes()->poked,
+                  pages = {cx_page_down(address), cx_page_up(address + size)};
+  *poked = poked->end
+               ? (struct cx_range){CX_MIN(poked->start, pages.start), CX_MAX(poked->end, pages.end)}
+               : pages;
   return transfer(true, from, address, size);
 }
 
@@ -239,8 +247,10 @@ enum cx_event cx_keeper_serve(long micros, int *status, struct cx_obstacle *obst
   enum cx_event event = CX_EVENT_NONE;
   while (event == CX_EVENT_NONE && cx_sys(poll, waits, CX_COUNT(waits), micros / 1000) > 0) {
     if (waits[0].revents && reap(keeper, status)) return CX_EVENT_RUNNER_ENDED;
+    if (waits[0].revents && cx_sys(getppid) != keeper->origin) return CX_EVENT_ORPHANED;
     if (waits[1].revents & POLLIN) event = answer(keeper, obstacle);
     if (cx_micros() > deadline) break;
   }
+  if (event == CX_EVENT_NONE) cx_sealed_mind(keeper->runner);
   return event;
 }

@@ -5,7 +5,6 @@
 #include "libclosurex/regions.h"
 #include "libclosurex/state.h"
 
-#define POPULATE_READ 22 /* Linux 5.14 */
 #define SMALL_FILE (64 * CX_PAGE)
 #define SMALL_WIPE (512 * CX_PAGE)
 
@@ -67,7 +66,7 @@ static bool open_reserve(struct cx_range range) {
 /* One fault maps an unknown number of a file's pages, so take the faults now, and count them. */
 static void fault_in(struct cx_range range) {
   int64_t before = cx_faults();
-  cx_sys(madvise, range.start, cx_size(range), POPULATE_READ);
+  cx_sys(madvise, range.start, cx_size(range), CX_POPULATE_READ);
   cx_state()->explained_faults += cx_faults() - before;
 }
 

@@ -34,6 +34,10 @@
 #define CX_SIGNAL_BIT(number) (1UL << ((number)-1))
 #define CX_SYSCALL_LENGTH 2
 
+/* What older headers lack. */
+enum { CX_HAS_RESTORER = 0x04000000, CX_POPULATE_READ = 22, CX_POPULATE_WRITE = 23 };
+enum { CX_SET_DISPATCH = 59, CX_DISPATCH_OFF = 0, CX_DISPATCH_ON = 1, CX_FROM_DISPATCH = 2 };
+
 /* cx_sys(close, fd): the named system call, with up to six arguments. */
 #define cx_sys(...) CX_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define CX_SYS_PADDED(name, a, b, c, d, e, f, ...)                                                 \
@@ -62,10 +66,14 @@ struct cx_action {
 long cx_syscall(long number, long a, long b, long c, long d, long e, long f);
 /* Every system call instruction that the watch lets pass lies between these two. */
 extern const char cx_own_calls_start[], cx_own_calls_end[];
+/* A call made as the program would make it. */
+long cx_watched_syscall(long number, long a, long b);
 /* A call that always reaches the keeper, or stops a traced start-up. It ends at cx_knock_end. */
 long cx_knock(long request);
 extern const char cx_knock_end[];
 void cx_signal_return(void);
+/* Not a function: cpu.S says how to enter it. */
+void cx_gate(void);
 /* Runs work(argument) on the stack that ends at `top`. */
 void cx_call_on_stack(void (*work)(void *), void *argument, void *top);
 /* Continues the program from a signal frame, and returns the value given to cx_leave_program. */

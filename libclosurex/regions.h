@@ -42,6 +42,10 @@ const struct cx_region *cx_regions_end(void);
 /* The region that holds all of `range`, or null. */
 const struct cx_region *cx_region_around(struct cx_range range);
 
+/* Whether it is writable, shared with other processes, and holds none of the given addresses. */
+bool cx_region_is_foreign_shared(const struct cx_region *region, const void *const *own_maps,
+                                 size_t count);
+
 /* Whether runs can change it without a system call. */
 static inline bool cx_region_is_tracked(const struct cx_region *region) {
   return region->rights & PROT_WRITE && !region->shared && !region->kernel;

@@ -8,6 +8,7 @@
 #include "libclosurex/mappings.h"
 #include "libclosurex/process.h"
 #include "libclosurex/scan.h"
+#include "libclosurex/sealed/sealed.h"
 #include "libclosurex/signals.h"
 #include "libclosurex/startup.h"
 #include "libclosurex/tasks.h"
@@ -24,12 +25,25 @@ void cx_origin_reset(void) {
   shared->notes = (struct cx_notes){0};
 }
 
-int cx_run(void) {
+int cx_enter_run(void) {
   struct cx_state *state = cx_state();
   state->explained_faults = 0;
   state->pages_changed = 0;
   state->running = state->gate_open = true;
   return cx_enter_program(state->frame, &state->way_back);
+}
+
+int cx_run(void) {
+  cx_sealed_disarm();
+  cx_state()->is_sealed = false;
+  return cx_enter_run();
+}
+
+void cx_end_run(int result) {
+  struct cx_state *state = cx_state();
+  state->last_mask = cx_set_mask(~0UL);
+  state->running = state->gate_open = false;
+  cx_leave_program(result, state->way_back);
 }
 
 bool cx_in_run(void) {
@@ -43,22 +57,26 @@ void cx_exit(int status) {
   struct cx_state *state = cx_state();
   if (state && state->tracing) cx_startup_stop("exit");
   if (!cx_in_run()) cx_exit_now(status);
-  state->last_mask = cx_set_mask(~0UL);
   /* A signal handler that interrupted a hook has left our records half written. */
   if (!state->gate_open && !cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD))
     cx_spoil(CX_CAUSE_INTERRUPTED);
-  state->running = state->gate_open = false;
-  cx_leave_program(status & 0xff, state->way_back);
+  cx_end_run(status & 0xff);
 }
 
 static int64_t faults_in(const struct rusage *usage) { return usage->ru_minflt + usage->ru_majflt; }
+
+/* The fault for a page that the keeper writes is the keeper's. */
+static bool keeper_wrote_cold_page(void) {
+  struct cx_range poked = cx_notes()->poked;
+  return poked.end && cx_hot_count_in(poked) != cx_size(poked) / CX_PAGE;
+}
 
 static bool restore_memory(struct rusage *usage) {
   struct cx_state *state = cx_state();
   const struct cx_usage *before = &state->shared->usage;
   cx_sys(getrusage, RUSAGE_THREAD, usage);
   int64_t faults = faults_in(usage) - faults_in(&before->thread);
-  if (!before->used || cx_noted(CX_NOTE_SCAN)) faults = CX_UNCOUNTED;
+  if (!before->used || cx_noted(CX_NOTE_SCAN) || keeper_wrote_cold_page()) faults = CX_UNCOUNTED;
   if (!cx_mappings_restore(faults)) return false;
   if (cx_noted(CX_NOTE_STRAY) && faults) faults = CX_UNCOUNTED;
   int64_t unexplained = faults == CX_UNCOUNTED ? faults : faults - state->explained_faults;
@@ -86,6 +104,7 @@ bool cx_restore(void) {
 }
 
 void cx_check(void) {
+  cx_sealed_disarm();
   cx_check_describe_self();
   cx_ask_keeper(CX_ASK_CHECK);
 }

@@ -13,7 +13,6 @@ extern void __msan_init(void) __attribute__((weak));
 #define TOO_WIDE (2 * CX_GIB)
 #define NEARBY (64 * CX_MIB)
 #define POPULATE_BUDGET (64 * CX_MIB)
-#define POPULATE_READ 22 /* Linux 5.14 */
 
 enum { MAX_WINDOWS = 256, SCANS_BEFORE_POPULATING = 3 };
 
@@ -158,7 +157,7 @@ static void populate_files(void) {
     size_t size = cx_size(region->range);
     if (region->anonymous || region->shared || !(region->rights & PROT_READ) || size > budget)
       continue;
-    cx_sys(madvise, region->range.start, size, POPULATE_READ);
+    cx_sys(madvise, region->range.start, size, CX_POPULATE_READ);
     budget -= size;
   }
 }

@@ -1,6 +1,7 @@
 /* Traces start-up with syscall user dispatch (Linux 5.11): each call becomes a SIGSYS. The handler
  * makes the safe ones itself. At the first other one it freezes the program just before the
  * instruction, so every run begins by making that call. */
+#include <linux/audit.h>
 #include <linux/futex.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 #include "libclosurex/channels/channels.h"
 #include "libclosurex/fds.h"
 #include "libclosurex/freeze.h"
+#include "libclosurex/held-output.h"
 #include "libclosurex/mappings.h"
 #include "libclosurex/pagemap.h"
 #include "libclosurex/regions.h"
@@ -17,25 +19,17 @@
 #include "libclosurex/startup-files.h"
 #include "libclosurex/startup.h"
 
-enum { SET_DISPATCH = 59, DISPATCH_OFF = 0, DISPATCH_ON = 1, FROM_DISPATCH = 2 };
-enum { OUTPUT_SIZE = 32768, MAX_OWN_FD = 64 };
+enum { MAX_OWN_FD = 64 };
 
 struct cx_startup {
   unsigned calls, call_limit;
   const char *why;
   bool used_randomness;
   uint64_t own_fds; /* opened during start-up */
-  size_t output_size;
+
   struct cx_startup_files files;
-  _Alignas(8) char output[OUTPUT_SIZE]; /* struct piece, then its bytes, and so on */
+  struct cx_held_output output;
 };
-
-struct piece {
-  int fd;
-  unsigned size;
-};
-
-static size_t room_for(size_t size) { return sizeof(struct piece) + ((size + 7) & ~7UL); }
 
 static bool is_own(const struct cx_startup *startup, unsigned long fd) {
   return (unsigned)fd < MAX_OWN_FD && startup->own_fds >> (unsigned)fd & 1;
@@ -123,15 +117,10 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
 /* Output is held back, and written at the start of each run. */
 static bool hold_output(struct cx_startup *startup, const unsigned long *arg) {
   long flags = cx_sys(fcntl, arg[0], F_GETFL);
-  if (!is_standard_output(arg[0]) || flags < 0 || (flags & O_ACCMODE) == O_RDONLY ||
-      arg[2] > OUTPUT_SIZE || room_for(arg[2]) > OUTPUT_SIZE - startup->output_size ||
-      cx_sys(msync, cx_page_down(arg[1]), arg[1] % CX_PAGE + arg[2], MS_ASYNC) < 0)
-    return false;
-  struct piece *piece = (struct piece *)(startup->output + startup->output_size);
-  *piece = (struct piece){(int)arg[0], arg[2]};
-  cx_copy(piece + 1, (const void *)arg[1], arg[2]);
-  startup->output_size += room_for(arg[2]);
-  return true;
+  return is_standard_output(arg[0]) && flags >= 0 && (flags & O_ACCMODE) != O_RDONLY &&
+         arg[2] < CX_GIB &&
+         cx_sys(msync, cx_page_down(arg[1]), arg[1] % CX_PAGE + arg[2], MS_ASYNC) == 0 &&
+         cx_output_hold(&startup->output, (int)arg[0], (const void *)arg[1], arg[2]);
 }
 
 /* Returning from the handler sets the mask from the frame, so the change is made there. */
@@ -178,18 +167,24 @@ static void on_call(int number, siginfo_t *info, void *context) {
   /* A handler of the program's is running on the stack that we lent it, or the signal is not ours.
    */
   if (cx_overlap((struct cx_range){r[REG_RSP], r[REG_RSP] + 1}, state->signal_stack) ||
-      info->si_code != FROM_DISPATCH)
+      info->si_code != CX_FROM_DISPATCH)
     cx_exit_now(number);
   long result = 0;
   bool knocked = r[REG_RIP] == (greg_t)cx_knock_end;
-  if (!knocked && startup->calls < startup->call_limit && serve(startup, &call, frame, &result)) {
+  bool is_native = info->si_arch == AUDIT_ARCH_X86_64;
+  if (!knocked && is_native && startup->calls < startup->call_limit &&
+      serve(startup, &call, frame, &result)) {
     r[REG_RAX] = result;
     startup->calls++;
     return;
   }
-  cx_sys(prctl, SET_DISPATCH, DISPATCH_OFF);
+  cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->tracing = false;
   if (!knocked) r[REG_RIP] -= CX_SYSCALL_LENGTH;
+  if (!knocked && is_native) { /* so that hooks see this call too */
+    r[REG_RCX] = r[REG_RIP];
+    r[REG_RIP] = (greg_t)cx_gate;
+  }
   const char *name = cx_call_name(call.number);
   cx_freeze_at(frame, knocked ? startup->why : name ? name : "an unknown call");
 }
@@ -204,7 +199,7 @@ bool cx_startup_trace(const struct stat *input, unsigned call_limit, cx_frozen *
   if (result < 0) return cx_blocked(obstacle, "tracing start-up", result, "");
   startup->call_limit = call_limit;
   cx_startup_files_begin(&startup->files, input);
-  result = cx_sys(prctl, SET_DISPATCH, DISPATCH_ON, cx_own_calls_start,
+  result = cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON, cx_own_calls_start,
                   cx_own_calls_end - cx_own_calls_start);
   if (result < 0) {
     cx_freeze_disarm();
@@ -248,10 +243,5 @@ bool cx_startup_is_current(unsigned *call_limit) {
 }
 
 void cx_startup_replay_output(void) {
-  const struct cx_startup *startup = cx_state()->startup;
-  for (size_t at = 0; startup && at < startup->output_size;) {
-    const struct piece *piece = (const struct piece *)(startup->output + at);
-    if (!cx_fds_is_null(piece->fd)) cx_write_all(piece->fd, piece + 1, piece->size);
-    at += room_for(piece->size);
-  }
+  if (cx_state()->startup) cx_output_write(&cx_state()->startup->output);
 }

@@ -35,6 +35,7 @@ enum { CX_MAX_FDS = 256, CX_MAX_DAMAGE = 128, CX_MAILBOX = 256 };
 struct cx_notes {
   uint32_t flags; /* enum cx_note */
   int spoiled_by;
+  struct cx_range poked; /* covers what the keeper has written into the runner */
   uint32_t threads_started, threads_ended;
   uint32_t limits;  /* a bit for each resource */
   uint32_t damages; /* entries of cx_shared.damage */
@@ -63,6 +64,7 @@ struct cx_page {
 struct cx_shared {
   struct cx_notes notes;
   uint32_t generation; /* of the current runner; tells it from orphans of earlier ones */
+  atomic_int seal;     /* sealed.c */
   struct cx_usage usage;
   uint32_t mailbox_count;
   struct cx_counters counters;
@@ -70,7 +72,8 @@ struct cx_shared {
   struct cx_page mailbox[CX_MAILBOX];
   struct cx_range damage[CX_MAX_DAMAGE];
   int64_t replacement_cost;
-  char own_difference[32]; /* what cx_check() has found from inside the runner */
+  uint64_t burst_expected_until; /* hot.c */
+  char own_difference[32];       /* what cx_check() has found from inside the runner */
 };
 
 /* Private to each process. Each part belongs to the file of its name. */
@@ -88,6 +91,7 @@ struct cx_state {
 
   const ucontext_t *frame; /* the frozen program */
   void *way_back;
+  bool is_sealed; /* the current or last run */
   bool running, tracing, asked_for_pid;
   pid_t pid;
   uint32_t generation;
@@ -107,6 +111,7 @@ struct cx_state {
   struct cx_process *process;
   struct cx_regions *regions;
   struct cx_scan *scan;
+  struct cx_sealed *sealed;
   struct cx_signals *signals;
   struct cx_startup *startup;
   struct cx_store *store;
@@ -122,6 +127,9 @@ static inline bool cx_noted(uint32_t flags) { return cx_notes()->flags & flags; 
 
 /* Marks the runner for replacement after this run, and returns false. */
 bool cx_spoil(int cause);
+/* run.c: the two ends of a run, sealed or not. */
+int cx_enter_run(void);
+_Noreturn void cx_end_run(int result);
 /* The page faults of the calling thread so far. */
 int64_t cx_faults(void);
 

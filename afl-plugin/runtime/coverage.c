@@ -2,8 +2,6 @@
 #include "afl-plugin/runtime/coverage.h"
 #include "afl-plugin/runtime/server.h"
 
-#define POPULATE_WRITE 23 /* Linux 5.14 */
-
 struct coverage {
   uint64_t *map;
   size_t words, count;
@@ -43,4 +41,4 @@ void coverage_replay(void) {
   for (size_t i = 0; i < self->count; i++) self->map[self->saved[i].word] = self->saved[i].value;
 }
 
-void coverage_populate(void) { cx_sys(madvise, coverage_map(), __afl_map_size, POPULATE_WRITE); }
+void coverage_populate(void) { cx_sys(madvise, coverage_map(), __afl_map_size, CX_POPULATE_WRITE); }

@@ -12,7 +12,7 @@ struct input {
   bool may_ask, asked;
   int fd;
   struct stat file; /* as we made or found it */
-  char path[1600];
+  char path[1600], spelling[1600];
 };
 
 static struct input *input(void) { return server()->input; }
@@ -42,15 +42,18 @@ static bool stat_folder(const char *start, const char *end, struct stat *info) {
 
 /* Whether `@@` in the argument became the path. It may be spelled otherwise, and have text around.
  */
-static bool names_file(const char *argument, const char *path) {
-  const char *name = path + cx_length(path);
+static bool names_file(const char *argument, struct input *self) {
+  const char *path = self->path, *name = path + cx_length(path);
   while (*name != '/') name--;
   struct stat wanted = {0}, found = {0};
   if (!stat_folder(path, name, &wanted)) return false;
   for (const char *end = argument; (end = cx_find(end, name)); end++)
     for (const char *start = argument; start <= end; start++)
-      if (*start == '/' && stat_folder(start, end, &found) && cx_same_file(&found, &wanted))
+      if (*start == '/' && stat_folder(start, end, &found) && cx_same_file(&found, &wanted)) {
+        cx_copy(self->spelling, start, end - start);
+        cx_append(self->spelling, sizeof self->spelling, "%s", name);
         return true;
+      }
   return false;
 }
 
@@ -62,7 +65,7 @@ static enum route find_route(struct input *self) {
                ? ROUTE_STDIN
                : ROUTE_UNKNOWN;
   for (char **argument = server()->settings.arguments; *argument; argument++)
-    if (names_file(*argument, self->path)) return ROUTE_FILE;
+    if (names_file(*argument, self)) return ROUTE_FILE;
   return ROUTE_UNKNOWN;
 }
 
@@ -120,9 +123,11 @@ bool input_identify(struct stat *file) {
 }
 
 /* The fuzzer may have declined. */
-static bool is_copied(const struct input *self) { return self && self->asked && __afl_fuzz_ptr; }
+bool input_is_copied(void) { return input() && input()->asked && __afl_fuzz_ptr; }
 
-bool input_is_copied_to_stdin(void) { return is_copied(input()) && input()->route == ROUTE_STDIN; }
+const char *input_spelling(void) { return input()->route == ROUTE_FILE ? input()->spelling : NULL; }
+
+bool input_is_copied_to_stdin(void) { return input_is_copied() && input()->route == ROUTE_STDIN; }
 
 static bool is_as_we_left_it(const struct stat *now, const struct stat *then) {
   return cx_same_file(now, then) && now->st_mode == then->st_mode &&
@@ -143,7 +148,7 @@ static long look_after_file(struct input *self, struct stat *now) {
 
 long input_deliver(void) {
   struct input *self = input();
-  if (!is_copied(self)) return 0;
+  if (!input_is_copied()) return 0;
   struct stat now = {0};
   long result =
       self->route == ROUTE_FILE ? look_after_file(self, &now) : cx_sys(fstat, self->fd, &now);
@@ -161,5 +166,5 @@ void input_rewind(void) {
 }
 
 void input_discard_file(void) {
-  if (is_copied(input()) && input()->route == ROUTE_FILE) cx_sys(unlink, input()->path);
+  if (input_is_copied() && input()->route == ROUTE_FILE) cx_sys(unlink, input()->path);
 }

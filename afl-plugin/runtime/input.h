@@ -16,7 +16,10 @@ void input_find_route(void);
 void input_choose(void);
 /* The file that the program gets its input from, if that is certain. */
 bool input_identify(struct stat *file);
-/* Whether standard input is filled from shared memory. */
+/* The file's path as it stands in the program's arguments, or null for standard input. */
+const char *input_spelling(void);
+/* Whether the file, or standard input in particular, is filled from shared memory. */
+bool input_is_copied(void);
 bool input_is_copied_to_stdin(void);
 /* Returns 0 or -errno. */
 long input_deliver(void);

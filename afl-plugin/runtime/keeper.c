@@ -5,7 +5,9 @@
 #include "afl-plugin/runtime/input.h"
 #include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/plan.h"
+#include "afl-plugin/runtime/sealing.h"
 #include "afl-plugin/runtime/server.h"
+#include "afl-plugin/runtime/stats.h"
 #include "afl-plugin/runtime/wire.h"
 
 enum {
@@ -32,6 +34,10 @@ static int await_end(pid_t runner) {
       limits_watch(runner);
       break;
     case CX_EVENT_RUNNER_ENDED: return status;
+    case CX_EVENT_ORPHANED: /* afl-fuzz 4.04 ends a campaign by killing the origin */
+      cx_sys(kill, runner, SIGKILL);
+      stats_write();
+      cx_exit_now(0);
     case CX_EVENT_OBSTACLE: plan_fall_back(&obstacle);
     case CX_EVENT_MISMATCH: report_mismatch(&obstacle);
     }
@@ -63,6 +69,7 @@ void keeper_serve(void) {
   struct cx_obstacle obstacle;
   if (!(coverage_save() || cx_out_of_memory(&obstacle)) || !cx_keeper_prepare(&obstacle))
     plan_fall_back(&obstacle);
+  sealing_prepare();
   uint64_t last_progress = 0;
   for (unsigned idle_deaths = 0; idle_deaths < IDLE_DEATHS; idle_deaths++) {
     long runner = cx_keeper_fork();
@@ -75,6 +82,7 @@ void keeper_serve(void) {
     if (server()->plan->farewell != FAREWELL_NONE) plan_retreat();
     bool answered = wire_settle((pid_t)runner, status);
     if (answered) count_lost_runner(status);
+    sealing_runner_has_ended();
     if (answered || server()->tally->in_place != last_progress) idle_deaths = 0;
     last_progress = server()->tally->in_place;
   }

@@ -17,7 +17,6 @@ enum {
   LEAST_LEFTOVER_KB = 8 << 10,
   TIMER_NANOS = 5000000,
   TIMER_SIGNAL = SIGURG, /* ignored by default, so a program may safely reset its handlers */
-  HAS_RESTORER = 0x04000000,
 };
 
 /* Set once, before any snapshot. Zero means no limit. */
@@ -111,7 +110,7 @@ static void watch_self(void) {
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = TIMER_SIGNAL};
   struct itimerspec period = {{0, TIMER_NANOS}, {0, TIMER_NANOS}};
   struct cx_action old = {0};
-  struct cx_action action = {(uintptr_t)on_timer, SA_RESTART | HAS_RESTORER, cx_signal_return,
+  struct cx_action action = {(uintptr_t)on_timer, SA_RESTART | CX_HAS_RESTORER, cx_signal_return,
                              ~0UL};
   int timer = 0;
   cx_sys(rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof old.mask);

@@ -4,9 +4,11 @@
 #include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/prefix.h"
+#include "afl-plugin/runtime/sealing.h"
 #include "afl-plugin/runtime/server.h"
 #include "afl-plugin/runtime/wire.h"
 #include "libclosurex/channels/channels.h"
+#include "libclosurex/sealed/sealed.h"
 #include "libclosurex/startup.h"
 
 static _Noreturn void leave(enum farewell why) {
@@ -31,22 +33,44 @@ static bool restore(bool is_first) {
   return restored;
 }
 
+static void set_stage(void) {
+  coverage_replay();
+  prefix_run_begins();
+  cx_channels_renew();
+}
+
+static int run(void) {
+  deliver_input();
+  set_stage();
+  wire_run_begins();
+  cx_startup_replay_output();
+  return cx_run();
+}
+
+/* Until a sealed run has ended well, the fuzzer learns nothing of it. */
+static int run_sealed(void) {
+  set_stage();
+  int status = sealing_try();
+  if (status == CX_SEAL_BROKEN) {
+    if (!restore(false)) cx_exit_now(0); /* the next runner serves the request */
+    return run();
+  }
+  wire_run_begins();
+  cx_startup_replay_output();
+  cx_sealed_write_output();
+  return status;
+}
+
 void control_loop(void) {
   limits_start_afresh();
   for (bool is_first = true;; is_first = false) {
     if (!wire_await_request()) leave(FAREWELL_CLOSED);
-    if (wire_follows_timeout())
-      cx_drop_pending_signals(); /* the fuzzer's, meant for the last run */
+    /* The fuzzer's signal was meant for the last run. */
+    if (wire_follows_timeout()) cx_drop_pending_signals();
     if (plan_needs_move()) leave(FAREWELL_MOVE);
-    deliver_input();
 
     bool is_last = plan_skips_restore();
-    coverage_replay();
-    prefix_run_begins();
-    wire_run_begins();
-    cx_channels_renew();
-    cx_startup_replay_output();
-    int status = cx_run();
+    int status = !is_first && sealing_is_worth_trying() ? run_sealed() : run();
     limits_check_peak();
     wire_run_ends(status);
 

@@ -22,6 +22,11 @@ enum child {
 /* Why the runner has ended, if it did so by choice and between runs. */
 enum farewell { FAREWELL_NONE, FAREWELL_MOVE, FAREWELL_CLOSED, FAREWELL_FATAL };
 
+struct seal_account {
+  int64_t credit, started;
+  unsigned pause, next_pause; /* in runs */
+};
+
 struct plan {
   _Atomic(enum child) child;
   enum farewell farewell;
@@ -36,10 +41,12 @@ struct plan {
   uint64_t single_runs, next_single_runs, paying_runs;
   int64_t debt;
   bool was_single_run;
+  struct seal_account seals;
   char place[8], why_there[300], why_limited[200];
 };
 
 struct tally {
+  uint64_t sealed, seals_broken;
   uint64_t in_place, replaced, forked, snapshots, cache_hits, cache_misses;
   uint64_t replaced_by[CX_CAUSE_COUNT];
 };
@@ -52,6 +59,7 @@ struct server {
   struct input *input;
   struct prefix *prefix;
   struct coverage *coverage;
+  struct sealing *sealing;
 
   bool persistent, deferred, handed_over, exit_is_hooked, is_child, has_fallen_back;
   int crash_status; /* AFL_CRASH_EXITCODE, or -1 */

@@ -34,7 +34,7 @@ static void put_heading(struct page *page, int64_t start_time, const struct cx_o
   put(page, "format_version", "%d", FORMAT_VERSION);
   put(page, "start_time", "%ld", start_time ? start_time : now);
   put(page, "last_update", "%ld", now);
-  put(page, "pid", "%ld", cx_sys(getpid));
+  put(page, "pid", "%ld", start_time ? (long)server()->origin : cx_sys(getpid));
   put(page, "target", "%s", target);
   put(page, "mode", "%s", obstacle ? "fork" : "in-place");
   put(page, "mode_reason", "%s", obstacle ? obstacle->reason : "");
@@ -44,6 +44,8 @@ static void put_heading(struct page *page, int64_t start_time, const struct cx_o
 static void put_runs(struct page *page, const struct tally *tally) {
   put(page, "runs", "%lu", tally->in_place + tally->replaced + tally->forked);
   put(page, "runs_in_place", "%lu", tally->in_place);
+  put(page, "runs_sealed", "%lu", tally->sealed);
+  put(page, "seals_broken", "%lu", tally->seals_broken);
   put(page, "runs_replaced", "%lu", tally->replaced);
   put(page, "runs_forked", "%lu", tally->forked);
   char causes[2048] = "";
