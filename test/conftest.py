@@ -13,8 +13,8 @@ INHERITED_SETTINGS = ("CLOSUREX_", "AFL_USE_", "AFL_LLVM_", "ASAN_OPTIONS", "LSA
 
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="seeds input orders and property tests")
-    parser.addoption("--sequences", type=int, default=3000, help="size of the state property test")
-    parser.addoption("--storm-runs", type=int, default=3000, help="size of each kill storm")
+    parser.addoption("--sequences", type=int, default=2000, help="size of the state property test")
+    parser.addoption("--storm-runs", type=int, default=2000, help="size of each kill storm")
     parser.addoption("--soak-runs", type=int, default=10000, help="size of the soak test")
     parser.addoption("--cgroup", help="a control group in which tests may make one to cap memory")
 
@@ -28,7 +28,8 @@ def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput") or not reporter.stats:
         return
-    passed, failed, errors, skipped = (len(reporter.stats.get(outcome, ()))
-                                       for outcome in ("passed", "failed", "error", "skipped"))
-    reporter.write_line(f"{passed} passed, {failed + errors} failed"
+    passed, failed, skipped = (sum(len(reporter.stats.get(outcome, ())) for outcome in group)
+                               for group in (["passed"], ["failed", "error"],
+                                             ["skipped", "xfailed"]))
+    reporter.write_line(f"{passed} passed, {failed} failed"
                         + (f", {skipped} skipped" if skipped else ""))

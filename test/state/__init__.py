@@ -1,0 +1,1 @@
+"""Holds the runtime against AFL++'s fork server, for every kind of state."""

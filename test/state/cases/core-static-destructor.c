@@ -1,0 +1,9 @@
+// A statically linked program runs its destructors in every run.
+//
+// flags: -static
+// in-place: yes
+#include <stdio.h>
+
+__attribute__((destructor)) static void last(void) { puts("destructor"); }
+
+int main(void) { return puts("main") < 0; }

@@ -1,0 +1,13 @@
+// Descriptors start at 3 on every run, however many earlier runs leaked.
+//
+// rounds: 300
+// in-place: yes
+#include <fcntl.h>
+#include <stdio.h>
+
+int main(void) {
+  int first = open("/dev/null", O_RDONLY), last = first;
+  for (int i = 0; i < 99; i++) last = open("/dev/null", O_WRONLY);
+  printf("%d to %d\n", first, last);
+  return 0;
+}

@@ -1,0 +1,19 @@
+// A run may close all that /proc/self/fd lists, and a program that it starts finds nothing extra.
+//
+// inputs: close child
+// compare: outcome stdout
+#include "case.h"
+#include <dirent.h>
+
+int main(void) {
+  int closed = 0;
+  read_word();
+  if (is("child")) return system("ls /proc/self/fd");
+  DIR *list = opendir("/proc/self/fd");
+  for (struct dirent *entry; (entry = readdir(list));) {
+    int fd = atoi(entry->d_name);
+    if (fd > 2 && fd != dirfd(list)) closed += close(fd) == 0;
+  }
+  SHOW(closed);
+  return 0;
+}

@@ -1,0 +1,15 @@
+// The peak memory use that getrusage reports is this run's, not that of a larger run before it.
+//
+// inputs: large small
+// rounds: 3
+// differs: resident memory includes pages that the runner keeps for reuse
+#include "case.h"
+
+int main(void) {
+  struct rusage usage;
+  read_word();
+  MUST(getrusage(RUSAGE_SELF, &usage) == 0);
+  SHOW(usage.ru_maxrss < 30000);
+  if (is("large")) filled_pages(10000, 1);
+  return 0;
+}

@@ -1,0 +1,28 @@
+// Priority, scheduling policy, CPU affinity and personality are back in the next run.
+//
+// inputs: nice policy affinity io personality none
+// routes: yes
+#include "case.h"
+#include <sched.h>
+#include <sys/personality.h>
+
+enum { IOPRIO_PROCESS = 1, IOPRIO_LOWEST = 2 << 13 | 7 };
+
+int main(void) {
+  cpu_set_t cpus;
+  read_word();
+  MUST(sched_getaffinity(0, sizeof cpus, &cpus) == 0);
+  SHOW(CPU_COUNT(&cpus));
+  SHOW(getpriority(PRIO_PROCESS, 0));
+  SHOW(sched_getscheduler(0));
+  SHOW(KERNEL(ioprio_get, IOPRIO_PROCESS, 0));
+  SHOW(personality(0xffffffff));
+  CPU_ZERO(&cpus);
+  CPU_SET(sched_getcpu(), &cpus);
+  if (is("nice")) MUST(CALL(setpriority, PRIO_PROCESS, 0, 19) == 0);
+  if (is("policy")) SHOW(CALL(sched_setscheduler, 0, SCHED_BATCH, &(struct sched_param){0}));
+  if (is("affinity")) MUST(CALL(sched_setaffinity, 0, sizeof cpus, &cpus) == 0);
+  if (is("io")) SHOW(KERNEL(ioprio_set, IOPRIO_PROCESS, 0, IOPRIO_LOWEST));
+  if (is("personality")) SHOW(CALL(personality, UNAME26));
+  return 0;
+}

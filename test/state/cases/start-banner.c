@@ -1,0 +1,13 @@
+// Output written before the input is read appears in every run, buffered or not.
+//
+// inputs: a b
+// in-place: yes
+#include <stdio.h>
+#include <unistd.h>
+
+int main(void) {
+  write(1, "unbuffered banner\n", 18);
+  printf("buffered banner\n");
+  printf("%c\n", getchar());
+  return 0;
+}

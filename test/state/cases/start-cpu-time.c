@@ -1,0 +1,12 @@
+// CPU time that start-up measured is part of the run's: the clock never goes backwards.
+//
+// compare: outcome stdout
+#include "case.h"
+
+int main(void) {
+  burn(5);
+  clock_t started = clock();
+  read_word();
+  SHOW(clock() >= started);
+  return 0;
+}

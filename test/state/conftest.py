@@ -1,0 +1,35 @@
+"""Fixtures for the state tests: the seed, and programs that are built once."""
+
+import functools
+from pathlib import Path
+
+import pytest
+
+from support.build import compile_program
+
+pytest.register_assert_rewrite("state.case", "state.letters", "state.sequences")
+
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+@pytest.fixture
+def seed(request):
+    return request.config.getoption("--seed")
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Builds programs/NAME.c, or all of the folder programs/NAME, and returns the executable."""
+    @functools.cache
+    def build(name, *flags, reference=False, compiler=None):
+        first, *others = sorted((PROGRAMS / name).glob("*.c")) or [PROGRAMS / f"{name}.c"]
+        return compile_program(first, tmp_path_factory.mktemp(name) / name, *others, "-w", *flags,
+                               reference=reference, compiler=compiler)
+    return build
+
+
+@pytest.fixture(scope="session")
+def deny(program):
+    """Makes the launcher under which the given system calls fail with an errno."""
+    launcher = program("deny", "-lseccomp", compiler="gcc")
+    return lambda error, *rules: [launcher, str(error), *rules, "--"]

@@ -1,0 +1,95 @@
+// Decodes and applies lists of operations: before main from $BEFORE_MAIN, before the input is read
+// from $BEFORE_INPUT (both in hex), and then from the input. With an argument, names them instead.
+#include "operations.h"
+
+#include <stdarg.h>
+
+struct step {
+  uint16_t choice;
+  uint8_t a, b, by_assembly;
+} __attribute__((packed));
+
+enum { MAX_STEPS = 64 };
+
+int by_assembly;
+static uint64_t digest;
+
+void note(long value) {
+  digest = (digest ^ (uint64_t)value) * 0x9e3779b97f4a7c15;
+  digest ^= digest >> 29;
+}
+
+long assembly_call(long number, ...) {
+  long a[6], result;
+  va_list list;
+  va_start(list, number);
+  for (int i = 0; i < 6; i++) a[i] = va_arg(list, long);
+  va_end(list);
+  register long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4], r9 __asm__("r9") = a[5];
+  __asm__ volatile("syscall"
+                   : "=a"(result)
+                   : "a"(number), "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  if (result >= 0 || result < -4095) return result;
+  errno = -result;
+  return -1;
+}
+
+static const struct operation *choose(int choice) {
+  const struct operation *lists[] = {memory_operations, kernel_operations, process_operations};
+  for (int list = 0;; list = (list + 1) % 3)
+    for (const struct operation *operation = lists[list]; operation->name; operation++)
+      if ((choice -= operation->weight * 16) < 0) return operation;
+}
+
+static void apply(const struct step *step, enum moment now) {
+  const struct operation *operation = choose(step->choice);
+  by_assembly = step->by_assembly & 1;
+  if (operation->earliest <= now) operation->apply(step->a, step->b);
+}
+
+static void apply_variable(const char *name, enum moment now) {
+  struct step step;
+  for (const char *hex = getenv(name); hex && *hex; apply(&step, now))
+    for (size_t i = 0; i < sizeof step; i++, hex += 2) sscanf(hex, "%2hhx", (char *)&step + i);
+}
+
+static uint64_t digest_after(void (*observe)(void)) {
+  if (observe) observe();
+  uint64_t result = digest;
+  digest = 0;
+  return result;
+}
+
+static void report(const char *when) {
+  uint64_t results = digest_after(NULL), memory = digest_after(observe_memory);
+  uint64_t kernel = digest_after(observe_kernel), process = digest_after(observe_process);
+  char line[128];
+  write(1, line,
+        sprintf(line, "%s: results %lx, memory %lx, kernel %lx, process %lx\n", when, results,
+                memory, kernel, process));
+}
+
+__attribute__((constructor)) static void prepare(void) {
+  prepare_memory();
+  prepare_kernel();
+  apply_variable("BEFORE_MAIN", BEFORE_MAIN);
+}
+
+static int describe(void) {
+  for (struct step step; read(0, &step, sizeof step) == sizeof step;)
+    printf("%s(%d, %d)%s ", choose(step.choice)->name, step.a, step.b,
+           step.by_assembly & 1 ? "*" : "");
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  struct step steps[MAX_STEPS];
+  if (argc > 1) return describe();
+  apply_variable("BEFORE_INPUT", BEFORE_INPUT);
+  long count = read(0, steps, sizeof steps) / (long)sizeof *steps;
+  report("found");
+  for (long i = 0; i < count; i++) apply(&steps[i], AFTER_INPUT);
+  report("left");
+  return 0;
+}

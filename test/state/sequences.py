@@ -1,0 +1,62 @@
+"""Random lists of operations for programs/operations, and the comparison of two builds on them."""
+
+from __future__ import annotations
+
+import random
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Sequence
+
+from support.forkserver import ForkServer, Run
+
+STEP_BYTES = 5
+
+
+def random_steps(rng: random.Random, most: int) -> bytes:
+    return rng.randbytes(STEP_BYTES * rng.randint(0, most))
+
+
+def observed(run: Run) -> tuple[str, list[bytes], list[int]]:
+    return run.outcome, run.stdout.splitlines(), run.edge_counts()
+
+
+@dataclass
+class Batch:
+    """One start-up and the inputs that follow it, all drawn from a seed."""
+
+    start_up: dict[str, str]
+    inputs: list[bytes]
+
+    @staticmethod
+    def draw(seed: str, size: int, start_up_steps: int = 12) -> Batch:
+        rng = random.Random(seed)
+        start_up = {name: random_steps(rng, start_up_steps).hex()
+                    for name in ("BEFORE_MAIN", "BEFORE_INPUT")}
+        return Batch(start_up, [random_steps(rng, 16) for _ in range(size)])
+
+    def play(self, binary: Path, folder: Path, env: dict[str, str] | None = None,
+             launcher: Sequence[str | Path] = ()) -> list[Run]:
+        with ForkServer(binary, [], folder, self.start_up | (env or {}),
+                        launcher=launcher) as server:
+            runs = [server.run(data) for data in self.inputs]
+            server.hang_up()
+        return runs
+
+    def check_same(self, plain: Path, runs: list[Run], expected: list[Run]) -> None:
+        for index, (run, right) in enumerate(zip(runs, expected, strict=True)):
+            assert observed(run) == observed(right), self.history(plain, runs, index)
+
+    def history(self, plain: Path, runs: list[Run], index: int) -> str:
+        """Names the operations that led up to a run; * marks calls made without libc."""
+        lists = {name: bytes.fromhex(steps) for name, steps in self.start_up.items()}
+        lists |= {f"run {i}, pid {runs[i].pid}": self.inputs[i]
+                  for i in range(max(index - 2, 0), index + 1)}
+        return "\n".join(
+            f"{name}: " + subprocess.check_output([plain, "describe"], input=steps).decode()
+            for name, steps in lists.items())
+
+
+def starts_in_place(runs: list[Run]) -> bool:
+    """Later the runtime may find that forking is faster, which depends on the machine's load."""
+    return len({run.pid for run in runs[:30]}) < 15

@@ -1,0 +1,42 @@
+"""Random sequences of state-changing operations give the fork server's results.
+
+For a long run: test/run test/state/test_property.py --sequences 1000000 --seed 2
+"""
+
+import itertools
+import shutil
+
+import pytest
+
+from .sequences import Batch, starts_in_place
+
+BATCH_SIZE = 250
+SHARDS = 4
+SETTINGS = [{}, {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_SNAPSHOT": "main"},
+            {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_CHECK": "1"}]
+
+
+def compare_batches(program, flags, seed, sequences, folder):
+    plain = program("operations", "-lm", *flags, reference=True)
+    ours = program("operations", "-lm", *flags)
+    in_place = []
+    for number, env in zip(range(-(-sequences // BATCH_SIZE)), itertools.cycle(SETTINGS)):
+        batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE)
+        expected = batch.play(plain, folder / "fork")
+        assert len({run.stdout for run in expected}) > BATCH_SIZE / 2, "the digests say too little"
+        runs = batch.play(ours, folder / "ours", env)
+        batch.check_same(plain, runs, expected)
+        in_place.append(starts_in_place(runs))
+        shutil.rmtree(folder)
+    assert any(in_place), "few runs shared a process, so little was tested"
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_sequences(shard, program, seed, request, tmp_path):
+    sequences = request.config.getoption("--sequences") // SHARDS
+    compare_batches(program, [], f"{seed}/{shard}", sequences, tmp_path)
+
+
+def test_sequences_under_asan(program, seed, request, tmp_path):
+    sequences = request.config.getoption("--sequences") // 20
+    compare_batches(program, ["-fsanitize=address"], f"{seed}/asan", sequences, tmp_path)
