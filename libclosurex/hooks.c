@@ -38,7 +38,7 @@ bool cx_hook_serve(const struct cx_call *call, long *result) {
 bool cx_hook(struct cx_call *call) {
   struct cx_state *state = cx_state();
   long result = 0;
-  if (call->number == SYS_getpid) state->asked_for_pid = true;
+  if (call->number == SYS_getpid || call->number == SYS_gettid) state->asked_for_pid = true;
   if (!state->running || state->generation != state->shared->generation) return false;
   if (state->is_sealed)
     result = cx_sealed_serve(call);

@@ -166,11 +166,8 @@ long cx_keeper_peek(void *to, uintptr_t address, size_t size) {
 }
 
 long cx_keeper_poke(uintptr_t address, const void *from, size_t size) {
-  struct cx_range *poked = &cx_notes()->poked,
-                  pages = {cx_page_down(address), cx_page_up(address + size)};
-  *poked = poked->end
-               ? (struct cx_range){CX_MIN(poked->start, pages.start), CX_MAX(poked->end, pages.end)}
-               : pages;
+  cx_extend(&cx_notes()->poked,
+            (struct cx_range){cx_page_down(address), cx_page_up(address + size)});
   return transfer(true, from, address, size);
 }
 

@@ -41,7 +41,7 @@ static bool add_damage(struct cx_range part, const struct cx_region *region) {
        known++) {
     bool touches = part.start <= known->end && known->start <= part.end;
     if (cx_within(*known, region->range) && (touches || cx_region_is_reserve(region))) {
-      *known = (struct cx_range){CX_MIN(known->start, part.start), CX_MAX(known->end, part.end)};
+      cx_extend(known, part);
       return true;
     }
   }

@@ -140,6 +140,12 @@ static inline struct cx_range cx_intersect(struct cx_range a, struct cx_range b)
   return (struct cx_range){CX_MAX(a.start, b.start), CX_MIN(a.end, b.end)};
 }
 
+/* Widens `hull`, which may be empty, to cover `range`. */
+static inline void cx_extend(struct cx_range *hull, struct cx_range range) {
+  if (hull->start == hull->end) *hull = range;
+  *hull = (struct cx_range){CX_MIN(hull->start, range.start), CX_MAX(hull->end, range.end)};
+}
+
 static inline size_t cx_size(struct cx_range range) { return range.end - range.start; }
 
 static inline bool cx_same_file(const struct stat *a, const struct stat *b) {

@@ -23,7 +23,7 @@ SANITIZER(sanitizer_mprotect, "_ZN11__sanitizer17internal_mprotectEPvmi");
 SANITIZER(sanitizer_madvise, "_ZN11__sanitizer16internal_madviseEmmi");
 #pragma GCC visibility pop
 
-enum { JUMP_LENGTH = 5, READ_LENGTH = 11, STUB_SIZE = 32, STUB_AREA = 3 * CX_PAGE };
+enum { JUMP_LENGTH = 5, READ_LENGTH = 11, STUB_SIZE = 32, STUB_AREA = 4 * CX_PAGE };
 
 enum style {
   NOT_HOOKED,
@@ -52,6 +52,11 @@ static enum style style_for_number(uint32_t number) {
   case SYS_newfstatat:
   case SYS_openat:
   case SYS_pread64:
+  case SYS_faccessat2:
+  case SYS_getcwd:
+  case SYS_gettid:
+  case SYS_sysinfo:
+  case SYS_uname:
   case SYS_write: return PLAIN;
   case SYS_alarm:
   case SYS_brk:

@@ -38,6 +38,7 @@ struct cx_obstacle {
 /* Counted by runners, in memory that all three processes share. */
 struct cx_counters {
   uint64_t scans, full_scans, restores, changed_pages;
+  int seal_breaker; /* one more than the last system call to break a seal; or 0 */
   uint32_t hot_pages, program_page_count;
   uintptr_t program_pages[256]; /* the executable's hot pages, as linked */
 };

@@ -41,14 +41,29 @@ static void apply_seed(const struct settings *settings) {
   cx_exit_now(EXIT_BAD_SETTING);
 }
 
-/* Runs before the constructors of the program and of its libraries. */
-static void before_constructors(int argc, char **argv, char **environment) {
+__attribute__((noinline)) static void prepare(void *arguments) {
   struct settings settings;
-  (void)argc;
+  char **argv = arguments, **environment = argv;
+  while (*environment++) continue;
   settings_read(&settings, argv, environment);
   if (settings.is_seeded) apply_seed(&settings);
   if (settings.fuzzing) takeover_prepare(&settings);
   limits_prepare(&settings);
+}
+
+/* Runs before the constructors of the program and of its libraries. It keeps off the program's
+ * stack, where it would change what uninitialised variables hold. */
+static void before_constructors(int argc, char **argv, char **environment) {
+  enum { STACK_SIZE = 128 * 1024 };
+  (void)argc;
+  (void)environment;
+  long stack = cx_sys(mmap, NULL, STACK_SIZE, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
+  if (cx_failed(stack)) {
+    prepare(argv);
+    return;
+  }
+  cx_call_on_stack(prepare, argv, (char *)stack + STACK_SIZE);
+  cx_sys(munmap, stack, STACK_SIZE);
 }
 
 /* Runs after AFL++ has attached its maps (priority 3), and before it can start its server (5). */

@@ -66,6 +66,9 @@ static void put_pages(struct page *page, const struct cx_counters *counters) {
   put(page, "dirty_pages", "%lu.%lu", tenths / 10, tenths % 10);
   put(page, "scans", "%lu", counters->scans);
   put(page, "full_scans", "%lu", counters->full_scans);
+  put(page, "seal_broken_by", "%s", "");
+  if (counters->seal_breaker)
+    cx_append_cause(page->text, sizeof page->text, counters->seal_breaker - 1);
   put(page, "hot_addresses", "%s", "");
   for (size_t i = 0; i < CX_MIN(counters->program_page_count, CX_COUNT(counters->program_pages));
        i++)

@@ -59,7 +59,7 @@ static bool is_missing(unsigned long path, long *result) {
   struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
   *result = cx_sys(openat2, AT_FDCWD, path, &how, sizeof how);
   if (*result >= 0) cx_sys(close, *result);
-  return *result == -ENOENT;
+  return *result == -ENOENT || *result == -ENOTDIR;
 }
 
 static bool serve_open(struct cx_sealed_files *files, const unsigned long *arg, long *result) {
@@ -105,6 +105,11 @@ static bool serve_fstatat(struct cx_sealed_files *files, const unsigned long *ar
   if (flags & ~AT_SYMLINK_NOFOLLOW) return false;
   return is_input(files, arg[1]) ? describe_input(files->input, arg[2])
                                  : is_missing(arg[1], result);
+}
+
+static bool serve_access(const struct cx_sealed_files *files, unsigned long path, int mode,
+                         long *result) {
+  return !(mode & ~R_OK) && (is_input(files, path) || is_missing(path, result));
 }
 
 static bool read_input(const struct cx_sealed_input *input, const unsigned long *arg, off_t offset,
@@ -188,8 +193,10 @@ bool cx_sealed_files_serve(struct cx_sealed_files *files, const struct cx_call *
   case SYS_openat: return serve_open(files, arg, result);
   case SYS_newfstatat: return serve_fstatat(files, arg, result);
   case SYS_fstat: return serve_fstat(files, arg[0], arg[1]);
-  case SYS_access:
-    return !((int)arg[1] & ~R_OK) && (is_input(files, arg[0]) || is_missing(arg[0], result));
+  case SYS_access: return serve_access(files, arg[0], (int)arg[1], result);
+  case SYS_faccessat2:
+    return (int)arg[0] == AT_FDCWD && !((int)arg[3] & ~AT_EACCESS) &&
+           serve_access(files, arg[1], (int)arg[2], result);
   default:
     return cx_sealed_fd(files, arg[0]) &&
            serve_fd(files, cx_sealed_fd(files, arg[0]), call, result);

@@ -14,7 +14,8 @@ enum { TICKS_BEFORE_KILLING = 100 };
 
 struct cx_sealed {
   volatile char selector; /* the kernel reads it at every call: whether to send SIGSYS instead */
-  bool dispatching, armed, has_mapped_input;
+  bool dispatching, armed;
+  struct cx_range mapped_input; /* covers every copy that stands for a mapping of it */
   volatile bool must_break;
   unsigned calls, ticks;
   struct cx_action program_action;
@@ -31,11 +32,14 @@ bool cx_sealed_prepare(const void *const *own_maps, size_t count) {
          cx_sealed_files_prepare(&cx_state()->sealed->files);
 }
 
-static _Noreturn void break_seal(void) { cx_end_run(CX_SEAL_BROKEN); }
+static _Noreturn void break_seal(long call) {
+  if (call >= 0 && call < CX_CALL_LIMIT) cx_state()->shared->counters.seal_breaker = (int)call + 1;
+  cx_end_run(CX_SEAL_BROKEN);
+}
 
 static void on_signal(int number, siginfo_t *info, void *frame) {
   (void)frame;
-  if (cx_state()->gate_open) break_seal();
+  if (cx_state()->gate_open) break_seal(info->si_code == CX_FROM_DISPATCH ? info->si_syscall : -1);
   /* Inside a hook, which must finish first. If the call is a fault handler's, it never will. */
   if (info->si_code == CX_FROM_DISPATCH) cx_exit_now(number);
   cx_state()->sealed->must_break = true;
@@ -76,7 +80,8 @@ int cx_run_sealed(const struct cx_sealed_input *input) {
   if (!arm(sealed) || sealed->program_action.flags & SA_RESETHAND) return CX_SEAL_BROKEN;
   cx_sealed_files_begin(&sealed->files, input);
   sealed->calls = 0;
-  sealed->must_break = sealed->has_mapped_input = false;
+  sealed->must_break = false;
+  sealed->mapped_input = (struct cx_range){0};
   atomic_store_explicit(&state->shared->seal, SEALED, memory_order_release);
   sealed->selector = state->is_sealed = true;
   int status = cx_enter_run();
@@ -114,7 +119,7 @@ static bool map_input(struct cx_sealed *sealed, const unsigned long *arg, long *
       arg[1] > cx_page_up(input->size) || !cx_mappings_serve(&copy, result) || cx_failed(*result))
     return false;
   cx_copy((void *)*result, input->data, CX_MIN(input->size, cx_page_up(arg[1])));
-  sealed->has_mapped_input = true;
+  cx_extend(&sealed->mapped_input, (struct cx_range){*result, *result + arg[1]});
   struct cx_call protect = {SYS_mprotect, {*result, arg[1], PROT_READ}};
   long error = 0;
   return rights != PROT_READ || (cx_mappings_serve(&protect, &error) && !error);
@@ -133,7 +138,12 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
   case SYS_getgid:
   case SYS_getpid:
   case SYS_getrandom:
+  case SYS_gettid:
+  case SYS_getcwd:
+  case SYS_sysinfo:
+  case SYS_uname:
   case SYS_getuid: return pass(call, result);
+  case SYS_prlimit64: return !arg[2] && pass(call, result);
   case SYS_futex: return (int)arg[1] == FUTEX_WAKE_PRIVATE && arg[0] % 4 == 0; /* nobody waits */
   case SYS_rt_sigaction: return (int)arg[0] != SIGSYS && cx_hook_serve(call, result);
   case SYS_alarm:
@@ -147,7 +157,9 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
     if (cx_is_harmless_advice(arg[2])) return cx_hook_serve(call, result) || pass(call, result);
     __attribute__((fallthrough));
   case SYS_mprotect:
-  case SYS_mremap: return !sealed->has_mapped_input && cx_hook_serve(call, result);
+  case SYS_mremap:
+    return !cx_overlap(sealed->mapped_input, (struct cx_range){arg[0], arg[0] + arg[1]}) &&
+           cx_hook_serve(call, result);
   default: sealed->calls++; return cx_sealed_files_serve(&sealed->files, call, result);
   }
 }
@@ -155,6 +167,7 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
 long cx_sealed_serve(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
-  if (!serve(sealed, call, &result) || sealed->must_break) break_seal();
+  if (!serve(sealed, call, &result)) break_seal(call->number);
+  if (sealed->must_break) break_seal(-1);
   return result;
 }
