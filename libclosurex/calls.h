@@ -21,6 +21,7 @@ enum cx_rule {
   CX_MADVISE,
   CX_PRLIMIT,
   CX_SIGACTION,
+  CX_SIGNAL_STACK,
   CX_RULE_COUNT,
 };
 

@@ -110,6 +110,7 @@ static void write_rules(struct builder *b) {
   rules[CX_IOCTL] = ioctl_rule(b);
   rules[CX_PRLIMIT] = unless_null(b, 2);
   rules[CX_SIGACTION] = unless_null(b, 1);
+  rules[CX_SIGNAL_STACK] = unless_null(b, 0);
   if_among(b, cx_harmless_advice, CX_COUNT(cx_harmless_advice), b->allow, b->report);
   rules[CX_MADVISE] = load(b, ARG(2));
   rules[CX_EDITS_FD] = if_special_fd(b, 0, true, b->report, b->allow);

@@ -63,7 +63,8 @@ static bool open_reserve(struct cx_range range) {
   return region && cx_region_is_reserve(region) && cx_blocks_open_reserve(range);
 }
 
-/* One fault maps an unknown number of a file's pages, so take the faults now, and count them. */
+/* One fault maps an unknown number of file or shared pages, so take the faults now, and count them.
+ */
 static void fault_in(struct cx_range range) {
   int64_t before = cx_faults();
   cx_sys(madvise, range.start, cx_size(range), CX_POPULATE_READ);
@@ -83,7 +84,8 @@ static bool serve_mmap(const struct cx_call *call, struct cx_range range, long *
   if (cx_failed(*result)) return true;
   range = (struct cx_range){*result, *result + range.end};
   cx_blocks_add(range, ordinary ? CX_BLOCK_MAPPED : CX_BLOCK_PLAIN);
-  if (!(flags & MAP_ANONYMOUS) && rights & PROT_READ && cx_size(range) <= SMALL_FILE)
+  if ((flags & (MAP_ANONYMOUS | MAP_TYPE)) != CX_ANONYMOUS && rights & PROT_READ &&
+      cx_size(range) <= SMALL_FILE)
     fault_in(range);
   return true;
 }

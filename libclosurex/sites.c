@@ -21,6 +21,7 @@ SANITIZER(sanitizer_mmap, "_ZN11__sanitizer13internal_mmapEPvmiiiy");
 SANITIZER(sanitizer_munmap, "_ZN11__sanitizer15internal_munmapEPvm");
 SANITIZER(sanitizer_mprotect, "_ZN11__sanitizer17internal_mprotectEPvmi");
 SANITIZER(sanitizer_madvise, "_ZN11__sanitizer16internal_madviseEmmi");
+SANITIZER(sanitizer_clock, "_ZN11__sanitizer17MonotonicNanoTimeEv");
 #pragma GCC visibility pop
 
 enum { JUMP_LENGTH = 5, READ_LENGTH = 11, STUB_SIZE = 32, STUB_AREA = 4 * CX_PAGE };
@@ -213,6 +214,10 @@ bool cx_hook_exit(void) {
          replace((void (*)(void))_Exit, (void (*)(void))cx_exit);
 }
 
+/* A sanitizer's allocator reads the clock only to pace itself. Kept away from the vDSO, that does
+ * not count as a start-up that has stored the time. */
+static uint64_t sanitizer_nanos(void) { return cx_clock(CLOCK_MONOTONIC) * 1000; }
+
 void cx_hooks_install(void) {
   struct cx_range libc = libc_code();
   if (libc.start) hook_sites(libc);
@@ -221,6 +226,7 @@ void cx_hooks_install(void) {
   if (cx_within((struct cx_range){(uintptr_t)clock, (uintptr_t)clock + 1}, libc) &&
       !is_static(libc) && !cx_is_seeded())
     replace((void (*)(void))clock, (void (*)(void))cx_cputime_clock);
+  if (!cx_is_seeded()) replace(sanitizer_clock, (void (*)(void))sanitizer_nanos);
   replace(sanitizer_mmap, cx_gated_mmap);
   replace(sanitizer_munmap, cx_gated_munmap);
   replace(sanitizer_mprotect, cx_gated_mprotect);

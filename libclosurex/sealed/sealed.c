@@ -130,6 +130,14 @@ static bool pass(const struct cx_call *call, long *result) {
   return true;
 }
 
+/* Sanitizers ask before every call that does not return. We are on another stack than the program,
+ * so the answer is right only if neither is the signal stack. */
+static bool ask_for_signal_stack(const struct cx_call *call, long *result) {
+  const stack_t *stack = &cx_state()->frame->uc_stack;
+  uintptr_t depth = (uintptr_t)cx_state()->program_stack - (uintptr_t)stack->ss_sp;
+  return !call->arg[0] && depth > stack->ss_size && pass(call, result);
+}
+
 static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *result) {
   const unsigned long *arg = call->arg;
   switch (call->number) {
@@ -144,6 +152,7 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
   case SYS_uname:
   case SYS_getuid: return pass(call, result);
   case SYS_prlimit64: return !arg[2] && pass(call, result);
+  case SYS_sigaltstack: return ask_for_signal_stack(call, result);
   case SYS_futex: return (int)arg[1] == FUTEX_WAKE_PRIVATE && arg[0] % 4 == 0; /* nobody waits */
   case SYS_rt_sigaction: return (int)arg[0] != SIGSYS && cx_hook_serve(call, result);
   case SYS_alarm:
