@@ -13,11 +13,13 @@ enum {
   LEAN_PAGES = 32,
   LEAN_USES = 8,
   STALE_RUNS = 4096,
+  SUSPECT_SCANS = 16,
 };
 
 struct cx_blocks {
   size_t used, live; /* slots that have ever been used; slots in use by this run */
   size_t cached_pages, cache_limit;
+  unsigned scans_in_a_row, worth_parking;
   bool reserves_keep_pages;
   struct cx_block *slots;
   /* Which pages of each block are resident. Interleaved, so that small blocks share a page. */
@@ -57,6 +59,7 @@ bool cx_blocks_prepare(struct cx_obstacle *obstacle) {
   blocks->reserves_keep_pages = mprotect_keeps_pages_writable(probe);
   /* Parked pages would count against the program's limit. */
   bool limited = cx_limit(RLIMIT_AS) != RLIM_INFINITY || cx_limit(RLIMIT_DATA) != RLIM_INFINITY;
+  blocks->worth_parking = WORTH_PARKING;
   blocks->cache_limit = limited ? 0 : CACHE_PAGES;
   return (blocks->slots && blocks->bitmaps) || cx_out_of_memory(obstacle);
 }
@@ -261,7 +264,7 @@ static bool park(struct cx_block *block) {
            cx_sys(mprotect, block->range.start, size, PROT_NONE) == 0;
   /* brk() refuses to shrink over a hole, so a heap block leaves an empty mapping behind. */
   int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (block->kind == CX_BLOCK_HEAP ? MREMAP_DONTUNMAP : 0);
-  return block->resident >= WORTH_PARKING && clear(block) &&
+  return block->resident >= blocks->worth_parking && clear(block) &&
          !cx_failed(cx_sys(mremap, block->range.start, size, size, flags, parking_for(block)));
 }
 
@@ -296,4 +299,12 @@ void cx_blocks_forget_live(void) {
     else if (block->state == CX_BLOCK_LIVE)
       set_state(block, CX_BLOCK_FREE);
   }
+}
+
+/* A fresh page that is read and then written takes two faults, and we can vouch for only one. If
+ * that makes every run scan, even the smallest block is worth keeping. */
+void cx_blocks_note_scan(bool was_needed) {
+  struct cx_blocks *blocks = cx_state()->blocks;
+  blocks->scans_in_a_row = was_needed ? blocks->scans_in_a_row + 1 : 0;
+  if (blocks->scans_in_a_row == SUSPECT_SCANS) blocks->worth_parking = 1;
 }

@@ -1,4 +1,5 @@
 /* A run from start to end, and the restore after it. */
+#include "libclosurex/blocks.h"
 #include "libclosurex/check.h"
 #include "libclosurex/cputime.h"
 #include "libclosurex/fds.h"
@@ -80,6 +81,7 @@ static bool restore_memory(struct rusage *usage) {
   if (!cx_mappings_restore(faults)) return false;
   if (cx_noted(CX_NOTE_STRAY) && faults) faults = CX_UNCOUNTED;
   int64_t unexplained = faults == CX_UNCOUNTED ? faults : faults - state->explained_faults;
+  cx_blocks_note_scan(unexplained > 0);
   if (unexplained > 0 && !cx_scan(unexplained)) return false;
   if (!cx_hot_restore()) return false;
   /* Our own faults must not count as the next run's. */
