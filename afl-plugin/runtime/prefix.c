@@ -9,7 +9,7 @@
 enum {
   MAX_BOUNDARIES = 1024,
   MAX_PREFIX = 256 * 1024,
-  MIN_STREAK = 6,
+  MIN_STREAK = 12, /* afl-fuzz repeats each find up to 8 times, which must not move the snapshot */
   MOVE_MICROS = 2500, /* mostly installing the watch */
   MOVE_FORKS = 8,
   FIRST_PAUSE = 64,
