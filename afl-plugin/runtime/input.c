@@ -1,6 +1,7 @@
 /* See input.h. */
 #include "afl-plugin/runtime/input.h"
 #include "afl-plugin/runtime/fuzzer.h"
+#include "afl-plugin/runtime/mutators.h"
 #include "afl-plugin/runtime/server.h"
 
 #define NAME ".cur_input"
@@ -69,17 +70,6 @@ static enum route find_route(struct input *self) {
   return ROUTE_UNKNOWN;
 }
 
-/* A custom mutator can deliver inputs in its own way. Ours does not. */
-static bool has_foreign_mutator(const struct settings *settings) {
-  const char *list = settings_find(settings, "AFL_CUSTOM_MUTATOR_LIBRARY");
-  const char *ours = list ? cx_find(list, "libclosurex-mutator.so") : NULL;
-  return settings_find(settings, "AFL_PYTHON_MODULE") ||
-         (list && *list &&
-          (!ours || cx_find(list, ";") || cx_find(list, ":") || cx_find(list, ",")));
-}
-
-bool input_may_come_by_socket(void) { return has_foreign_mutator(&server()->settings); }
-
 void input_find_route(void) {
   const struct settings *settings = &server()->settings;
   struct input *self = server()->input = cx_allocate(sizeof *self, false);
@@ -91,7 +81,7 @@ void input_find_route(void) {
   /* afl-fuzz 4 feeds a -c binary only in the way that the main binary has chosen. */
   self->may_ask = self->route != ROUTE_UNKNOWN && settings_find(settings, "__AFL_SHM_FUZZ_ID") &&
                   !options.has_cmplog && !settings->is_cmplog_server &&
-                  !has_foreign_mutator(settings) && cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT &&
+                  !mutators_may_deliver(settings) && cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT &&
                   !options.has_large_inputs;
 }
 

@@ -27,8 +27,6 @@ long input_deliver(void);
 void input_rewind(void);
 /* A run has changed the file in a way that stat does not show. */
 void input_discard_file(void);
-/* Whether a custom mutator may send each input to the program before its run begins. */
-bool input_may_come_by_socket(void);
 
 #pragma GCC visibility pop
 #endif

@@ -14,6 +14,7 @@
 #include "afl-plugin/runtime/stats.h"
 #include "afl-plugin/runtime/wire.h"
 #include "libclosurex/carry.h"
+#include "afl-plugin/runtime/mutators.h"
 #include "libclosurex/channels/channels.h"
 
 extern pid_t fork(void);
@@ -31,7 +32,7 @@ static void log_complaints(void) {
 
 static void save_channels(void *unused) {
   (void)unused;
-  cx_channels_save(input_may_come_by_socket());
+  cx_channels_save(mutators_are_foreign(&server()->settings));
   log_complaints();
 }
 

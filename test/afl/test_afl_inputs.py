@@ -20,11 +20,17 @@ def test_inputs_and_crashes_arrive(compare, route):
         assert ours.closurex_stats()["input"] == "shared-memory"
 
 
-def test_unknown_mutator_keeps_its_input_route_and_its_open_files(build, compare):
+@pytest.mark.parametrize("mark, route",
+                         [(b"", "shared-memory"), (b"afl_custom_fuzz_send\0", "file")],
+                         ids=["plain", "may-deliver"])
+def test_other_mutator_keeps_its_input_route_and_its_open_files(build, compare, tmp_path, mark,
+                                                                route):
     """The target inherits the script that the mutator is reading, and must not rewind it."""
+    mutator = tmp_path / "mutator.so"
+    mutator.write_bytes(build.plain_library("script-mutator.c").read_bytes() + mark)
     ours = compare("a c b", found("a b", crashes="c"),
-                   env={"AFL_CUSTOM_MUTATOR_LIBRARY": str(build.plain_library("script-mutator.c"))})
-    assert ours.closurex_stats()["input"] == "file"
+                   env={"AFL_CUSTOM_MUTATOR_LIBRARY": str(mutator)})
+    assert ours.closurex_stats()["input"] == route
 
 
 @pytest.mark.parametrize("args", [["@@"], []], ids=["file", "stdin"])
