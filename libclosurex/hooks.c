@@ -8,8 +8,18 @@
 #include "libclosurex/sealed/sealed.h"
 #include "libclosurex/watch.h"
 
+/* Files such as /proc/self/comm change the process with no call that the watch reports. */
+static bool open_for_writing(const struct cx_call *call, long *result) {
+  const char *path = (const char *)call->arg[1];
+  if (((int)call->arg[2] & O_ACCMODE) == O_RDONLY) return false;
+  *result = cx_make_call(call);
+  if (*result >= 0 && cx_after(path, "/proc/") && !cx_find(path, "/fd/")) cx_spoil(SYS_openat);
+  return true;
+}
+
 bool cx_hook_serve(const struct cx_call *call, long *result) {
   switch (call->number) {
+  case SYS_openat: return open_for_writing(call, result);
   case SYS_write:
     *result = (long)call->arg[2];
     return call->arg[2] < CX_GIB && cx_fds_is_null((int)call->arg[0]);

@@ -1,7 +1,6 @@
 // What a run sets by writing to its files in /proc is back in the next.
 //
 // inputs: comm oom_score_adj none
-// differs: writes to the process's own files in /proc are not watched
 #include "case.h"
 
 static void visit(const char *name, const char *value) {
