@@ -125,8 +125,11 @@ static void join(struct cx_channel *first, struct cx_channel *second) {
   bool is_tcp = is_internet(&first->socket);
   first->kind = is_tcp || first->socket.listener ? CX_CONNECTION : CX_SOCKET_PAIR;
   first->peer = second;
-  /* A passing listener will have to share this port. */
-  if (is_tcp) cx_sys(setsockopt, first->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  /* A passing listener will have to share the port with this end, and with each run's. */
+  if (is_tcp && !find_tcp_listener(first)) {
+    cx_sys(setsockopt, first->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    cx_socket_options_save(first);
+  }
   if (second) {
     second->kind = CX_SECOND_END;
     second->peer = first;

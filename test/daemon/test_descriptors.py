@@ -16,7 +16,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 KINDS = """epoll inner_epoll counter counter_copy semaphore far_timer expired_timer signals pipe_out
     pipe_in ended_pipe stream_a stream_b half_closed_a half_closed_b datagram_a datagram_b
     tcp_client tcp_accepted tcp_waiting unix_client unix_accepted tcp_listener unix_listener
-    udp""".split()
+    udp orphan_client orphan_accepted ended_stream blank""".split()
 ACTIONS = {"read": "r", "write": "w", "show": "f", "toggle": "n", "option": "o", "shutdown": "s",
            "kill": "S", "close": "c", "wait": "e", "add": "+", "modify": "m", "remove": "-",
            "expire": "t", "knock": "k", "accept": "a", "signal": "g", "crash": "X", "hang": "H",
@@ -80,6 +80,7 @@ def test_everything_comes_back(program, tmp_path, ending):
             assert spoiler.outcome == {"crash": "signal SIGABRT", "hang": "timeout"}.get(
                 ending, "exit 0")
             assert (survey.pid == spoiler.pid) == (ending == "exit"), name
+        server.hang_up()
         assert server.stderr() == ""
 
 
@@ -105,6 +106,7 @@ def test_random_runs_match_new_processes(program, tmp_path):
             steps = [random_step(dice) for _ in range(dice.randrange(30))]
             data = script(*steps, *(["crash epoll"] if dice.random() < 0.1 else []))
             assert server.run(data).stdout.decode() == in_new_process(program, data), steps
+        server.hang_up()
         assert server.stderr() == ""
 
 
@@ -130,6 +132,7 @@ def test_descriptors_from_outside_are_left_alone(unrestorable, tmp_path):
     launcher = ["bash", "-c", 'exec "$@" 9< <(printf ABC)', "bash"]
     with ForkServer(unrestorable, ["outsider"], tmp_path, launcher=launcher) as server:
         assert [server.run(b"").outcome for _ in range(3)] == ["exit 65", "exit 66", "exit 67"]
+        server.hang_up()
         assert server.stderr() == ""
 
 

@@ -39,6 +39,10 @@ enum {
   TCP_LISTENER,
   UNIX_LISTENER,
   UDP,
+  ORPHAN_CLIENT,
+  ORPHAN_ACCEPTED,
+  ENDED_STREAM,
+  BLANK,
   COUNT
 };
 
@@ -130,6 +134,26 @@ static void open_servers(void) {
   held[UDP] = bind_loopback(SOCK_DGRAM);
 }
 
+/* Sockets that have lost their listener, their peer or their sender, and one never used. */
+static void open_remnants(void) {
+  static const int on = 1;
+  int ends[2], listener = bind_loopback(SOCK_STREAM), sender = connect_to(held[UDP], SOCK_DGRAM);
+  listen(listener, 1);
+  held[ORPHAN_CLIENT] = connect_to(listener, SOCK_STREAM);
+  held[ORPHAN_ACCEPTED] = accept(listener, NULL, NULL);
+  for (int index = ORPHAN_CLIENT; index <= ORPHAN_ACCEPTED; index++)
+    setsockopt(held[index], IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  put(held[ORPHAN_CLIENT], "orphan");
+  put(sender, "queued");
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  put(ends[1], "farewell");
+  held[ENDED_STREAM] = ends[0];
+  held[BLANK] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+  close(ends[1]);
+  close(sender);
+  close(listener);
+}
+
 /* Leaves an edge and a shot that were used up, and one of each that were not. */
 static void open_pollers(void) {
   struct epoll_event events[COUNT];
@@ -217,6 +241,7 @@ int main(void) {
   open_counters();
   open_pairs();
   open_servers();
+  open_remnants();
   open_pollers();
   closurex_snapshot();
   while (closurex_next_message(&data, &size)) {
