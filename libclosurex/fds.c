@@ -125,7 +125,7 @@ static void note_replacing(unsigned first, unsigned last, long number) {
 
 static void note_fcntl(const struct cx_fd *fd, int command) {
   switch (command) {
-  case F_SETFD: put_in(cx_notes()->replaced_fds, fd); break;
+  case F_SETFD:
   case F_SETLK:
   case F_SETLKW: /* these belong to the process, and go when it closes any copy */
     put_in(cx_notes()->replaced_fds, fd);

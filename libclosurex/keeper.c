@@ -35,7 +35,7 @@ struct cx_keeper {
   int listener, child_signals, runner_memory;
   uintptr_t thread_id, robust_list;
   size_t robust_list_size;
-  int64_t fastest_fork;
+  int64_t fastest_fork, fault_micros;
 };
 
 pid_t cx_keeper_runner(void) { return cx_state()->keeper->runner; }
@@ -79,6 +79,19 @@ static bool start_watching(struct cx_keeper *keeper, struct cx_obstacle *obstacl
   return true;
 }
 
+/* The quickest of a few, since any one may be interrupted. */
+static int64_t time_a_fault(void) {
+  enum { SAMPLES = 4 };
+  volatile char *pages = cx_allocate(SAMPLES * CX_PAGE, false);
+  int64_t quickest = 1000;
+  for (size_t i = 0; pages && i < SAMPLES; i++) {
+    int64_t start = cx_micros();
+    pages[i * CX_PAGE] = 1;
+    quickest = CX_MIN(quickest, cx_micros() - start);
+  }
+  return quickest + 1; /* and the page must be freed again */
+}
+
 bool cx_keeper_prepare(struct cx_obstacle *obstacle) {
   struct cx_keeper *keeper = CX_CREATE(keeper);
   if (!keeper) return cx_out_of_memory(obstacle);
@@ -86,6 +99,7 @@ bool cx_keeper_prepare(struct cx_obstacle *obstacle) {
                                .pid = (pid_t)cx_sys(getpid),
                                .runner_memory = -1,
                                .thread_id = cx_thread_id_address(),
+                               .fault_micros = time_a_fault(),
                                .fastest_fork = INT64_MAX};
   if (!keeper->thread_id)
     return cx_blocked(obstacle, "libc's thread id cannot be found", 0, "build with glibc");
@@ -138,6 +152,11 @@ long cx_keeper_fork(void) {
 }
 
 int64_t cx_replacement_cost(void) { return CX_MAX(cx_state()->shared->replacement_cost, 300); }
+
+int64_t cx_forked_run_cost(void) {
+  return cx_replacement_cost() +
+         cx_state()->keeper->fault_micros * (int64_t)cx_state()->pages_changed;
+}
 
 void cx_keeper_open_memory(void) {
   struct cx_keeper *keeper = cx_state()->keeper;

@@ -110,5 +110,3 @@ void cx_check(void) {
   cx_check_describe_self();
   cx_ask_keeper(CX_ASK_CHECK);
 }
-
-size_t cx_pages_changed(void) { return cx_state()->pages_changed; }

@@ -123,8 +123,9 @@ bool cx_restore(void);
 /* Compares all memory and kernel state with the keeper's. Returns only if they are equal. */
 void cx_check(void);
 void cx_drop_pending_signals(void);
-/* Pages that the last run changed, each of which a fresh process would have faulted on. */
-size_t cx_pages_changed(void);
+/* What the last run would have cost on top in a fresh process, with a fault for each changed page.
+ */
+int64_t cx_forked_run_cost(void);
 /* Whether the caller is the program, in a run that can still end in place. */
 bool cx_in_run(void);
 /* What _exit() does: ends the run, or failing that the process. */

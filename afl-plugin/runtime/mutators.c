@@ -37,6 +37,10 @@ static bool names_delivery_hook(const char *path) {
   return found;
 }
 
-bool mutators_are_foreign(const struct settings *settings) { return any_mutator(settings, is_foreign); }
+bool mutators_are_foreign(const struct settings *settings) {
+  return any_mutator(settings, is_foreign);
+}
 
-bool mutators_may_deliver(const struct settings *settings) { return any_mutator(settings, names_delivery_hook); }
+bool mutators_may_deliver(const struct settings *settings) {
+  return any_mutator(settings, names_delivery_hook);
+}

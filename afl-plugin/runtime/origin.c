@@ -9,12 +9,12 @@
 #include "afl-plugin/runtime/input.h"
 #include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/log.h"
+#include "afl-plugin/runtime/mutators.h"
 #include "afl-plugin/runtime/plan.h"
 #include "afl-plugin/runtime/server.h"
 #include "afl-plugin/runtime/stats.h"
 #include "afl-plugin/runtime/wire.h"
 #include "libclosurex/carry.h"
-#include "afl-plugin/runtime/mutators.h"
 #include "libclosurex/channels/channels.h"
 
 extern pid_t fork(void);

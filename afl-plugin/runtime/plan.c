@@ -16,7 +16,7 @@ enum {
   WARM_UP_FORKS = 8, /* what a new runner's first faults and scans cost, in replacements */
   WORTH_REFRESHING_MICROS = 150,
   BLAME_AFTER = 64,
-  FAULT_MICROS = 2,
+
   DEBT_FORKS = 64,
   FIRST_SINGLE_RUNS = 256,
   MOST_SINGLE_RUNS = 16384,
@@ -200,7 +200,7 @@ bool plan_skips_restore(void) {
 
 void plan_account_restore(int64_t micros) {
   struct plan *self = plan();
-  int64_t fork = cx_replacement_cost(), saved = fork + FAULT_MICROS * (int64_t)cx_pages_changed();
+  int64_t fork = cx_replacement_cost(), saved = cx_forked_run_cost();
   /* One long restore may only mean that another process had the CPU. */
   self->debt = CX_MAX(self->debt + CX_MIN(micros - saved, 2 * fork), 0);
   self->paying_runs = self->debt ? 0 : self->paying_runs + 1;
