@@ -1,6 +1,8 @@
 """What all tests share: a clean environment, and the closing `N passed, N failed` line."""
 
+import ctypes
 import os
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,17 @@ pytest.register_assert_rewrite("support")
 # A developer's own settings would change what is built and how it runs.
 INHERITED_SETTINGS = ("CLOSUREX_", "AFL_USE_", "AFL_LLVM_", "ASAN_OPTIONS", "LSAN_OPTIONS",
                       "MSAN_OPTIONS", "UBSAN_OPTIONS")
+ARG_START = 45  # among the fields of /proc/PID/stat that follow the name
+
+
+@pytest.fixture
+def without_options():
+    """A target reads the fuzzer's command line, and would take Python's -c for afl-fuzz's."""
+    start = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[ARG_START])
+    line = Path("/proc/self/cmdline").read_bytes()
+    ctypes.memmove(start, line.replace(b"\0-", b"\0_"), len(line))
+    yield
+    ctypes.memmove(start, line, len(line))
 
 
 def pytest_addoption(parser):

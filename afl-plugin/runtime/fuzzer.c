@@ -1,13 +1,15 @@
 /* Reads the fuzzer's options from /proc. */
-#include "afl-plugin/runtime/fuzzer.h"
+#include <sys/shm.h>
+
 #include "afl-plugin/runtime/afl.h"
+#include "afl-plugin/runtime/fuzzer.h"
 #include "libclosurex/os.h"
 #include "libclosurex/text.h"
 
 /* afl-fuzz's options that take a value, in any version. */
 static const char with_value[] = "abBceEfFgGiIlLmMoKpPsStTVwx";
 
-enum { ANCESTORS = 4, LINE_SIZE = 8192 };
+enum { ANCESTORS = 16, LINE_SIZE = 8192, SEGMENT_SLACK = 65536 };
 
 static bool takes_value(char letter) { return cx_find(with_value, (char[]){letter, '\0'}); }
 
@@ -22,8 +24,9 @@ static bool parse(const char *line, const char *end, struct fuzzer_options *opti
     if (!*letter) continue;
     const char *value = letter[1] ? letter + 1 : (word = next_word(word));
     if (value >= end) break;
-    if (*letter == 'c') options->has_cmplog = !cx_equal(value, "-");
-    if (*letter == 'G') options->has_large_inputs = cx_parse(&value, 10) > AFL_MAX_INPUT;
+    if (*letter == 'c') options->has_other_binary |= !cx_equal(value, "-");
+    if (*letter == 'w') options->has_other_binary = true;
+    if (*letter == 'G') options->has_large_inputs |= cx_parse(&value, 10) > AFL_MAX_INPUT;
     if (*letter == 'e') cx_format(options->extension, ".%s", value);
     if (*letter == 'f') cx_format(options->file, "%s", value);
   }
@@ -36,22 +39,43 @@ static long read_about(long pid, const char *name, char *text) {
   return cx_read_file(path, text, LINE_SIZE);
 }
 
-/* A script may stand between afl-fuzz and us. If no ancestor has its name, it is our parent. */
-static long find_fuzzer(char *text) {
-  long parent = cx_sys(getppid), pid = parent;
+/* The System V segment whose id the variable holds. */
+static bool describe_segment(const struct settings *settings, const char *name,
+                             struct shmid_ds *segment) {
+  const char *text = settings_find(settings, name);
+  if (!text || !*text) return false;
+  long id = (long)cx_parse(&text, 10);
+  return !*text && cx_sys(shmctl, id, IPC_STAT, segment) == 0;
+}
+
+/* Scripts may stand between the fuzzer and us. It is the ancestor that made the coverage map or,
+ * where maps do not tell, has afl-fuzz's name. Returns 0 if there is none. */
+static long find_fuzzer(const struct settings *settings, char *text) {
+  struct shmid_ds map = {0};
+  describe_segment(settings, "__AFL_SHM_ID", &map);
+  long pid = cx_sys(getppid);
   for (int i = 0; i < ANCESTORS && read_about(pid, "status", text) > 0; i++) {
     const char *at = cx_find(text, "\nPPid:");
-    if (cx_after(text, "Name:\tafl-fuzz")) return pid;
+    if (pid == map.shm_cpid || cx_after(text, "Name:\tafl-fuzz")) return pid;
     if (!at) break;
     at += cx_length("\nPPid:");
     pid = (long)cx_parse(&at, 10);
   }
-  return parent;
+  return 0;
 }
 
-bool fuzzer_read_options(struct fuzzer_options *options) {
+/* Besides -G, a variable allows them, and so does building AFL++ with a higher MAX_FILE. */
+static bool allows_large_inputs(const struct settings *settings) {
+  struct shmid_ds input = {0};
+  const char *limit = settings_find(settings, "AFL_INPUT_LEN_MAX");
+  describe_segment(settings, "__AFL_SHM_FUZZ_ID", &input);
+  return input.shm_segsz > AFL_MAX_INPUT + SEGMENT_SLACK ||
+         (limit && cx_parse(&limit, 10) > AFL_MAX_INPUT);
+}
+
+bool fuzzer_read_options(const struct settings *settings, struct fuzzer_options *options) {
   char text[LINE_SIZE];
-  *options = (struct fuzzer_options){0};
-  long length = read_about(find_fuzzer(text), "cmdline", text);
+  *options = (struct fuzzer_options){.has_large_inputs = allows_large_inputs(settings)};
+  long length = read_about(find_fuzzer(settings, text), "cmdline", text);
   return length > 0 && parse(text, text + length, options);
 }

@@ -2,19 +2,19 @@
 #ifndef AFL_PLUGIN_RUNTIME_FUZZER_H
 #define AFL_PLUGIN_RUNTIME_FUZZER_H
 
-#include <stdbool.h>
+#include "afl-plugin/runtime/settings.h"
 
 #pragma GCC visibility push(hidden)
 
 struct fuzzer_options {
-  bool has_cmplog;       /* -c */
-  bool has_large_inputs; /* -G above what shared memory holds */
+  bool has_other_binary; /* -c, -w */
+  bool has_large_inputs; /* over AFL_MAX_INPUT */
   char extension[64];    /* -e */
   char file[512];        /* -f */
 };
 
-/* False if the command line cannot be read. */
-bool fuzzer_read_options(struct fuzzer_options *options);
+/* False if the fuzzer cannot be found, or its command line read. */
+bool fuzzer_read_options(const struct settings *settings, struct fuzzer_options *options);
 
 #pragma GCC visibility pop
 #endif

@@ -41,6 +41,12 @@ static bool stat_folder(const char *start, const char *end, struct stat *info) {
   return cx_sys(stat, folder, info) == 0;
 }
 
+/* A fuzzer whose options we have misread may have given the file a longer name. */
+static bool continues_name(char next) {
+  return (next >= '0' && next <= '9') || ((next | ' ') >= 'a' && (next | ' ') <= 'z') ||
+         next == '.' || next == '_' || next == '-';
+}
+
 /* Whether `@@` in the argument became the path. It may be spelled otherwise, and have text around.
  */
 static bool names_file(const char *argument, struct input *self) {
@@ -49,7 +55,8 @@ static bool names_file(const char *argument, struct input *self) {
   struct stat wanted = {0}, found = {0};
   if (!stat_folder(path, name, &wanted)) return false;
   for (const char *end = argument; (end = cx_find(end, name)); end++)
-    for (const char *start = argument; start <= end; start++)
+    for (const char *start = argument; start <= end && !continues_name(end[cx_length(name)]);
+         start++)
       if (*start == '/' && stat_folder(start, end, &found) && cx_same_file(&found, &wanted)) {
         cx_copy(self->spelling, start, end - start);
         cx_append(self->spelling, sizeof self->spelling, "%s", name);
@@ -74,13 +81,13 @@ void input_find_route(void) {
   const struct settings *settings = &server()->settings;
   struct input *self = server()->input = cx_allocate(sizeof *self, false);
   struct fuzzer_options options;
-  if (!self || !settings->out_folder[0] || !fuzzer_read_options(&options) ||
+  if (!self || !settings->out_folder[0] || !fuzzer_read_options(settings, &options) ||
       !find_path(self, &options))
     return;
   self->route = find_route(self);
-  /* afl-fuzz 4 feeds a -c binary only in the way that the main binary has chosen. */
+  /* afl-fuzz 4 feeds a second binary only in the way that the main binary has chosen. */
   self->may_ask = self->route != ROUTE_UNKNOWN && settings_find(settings, "__AFL_SHM_FUZZ_ID") &&
-                  !options.has_cmplog && !settings->is_cmplog_server &&
+                  !options.has_other_binary && !settings->is_cmplog_server &&
                   !mutators_may_deliver(settings) && cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT &&
                   !options.has_large_inputs;
 }

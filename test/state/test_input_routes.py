@@ -1,0 +1,51 @@
+"""Each run gets its own input, whoever starts the program and whenever that first looks for it."""
+
+import shutil
+
+import pytest
+
+from support import forkserver
+from support.forkserver import ForkServer
+from support.fuzzer import fuzz
+
+pytestmark = pytest.mark.usefixtures("without_options")
+
+
+def check_sizes(server, sizes=(1, 20, 3, 0, 7)):
+    assert [server.run(b"x" * 1000 * size).outcome for size in sizes] == \
+        [f"exit {size}" for size in sizes]
+
+
+@pytest.mark.parametrize("ending, shared", [("", True), (".txt", False), ("2", False)])
+def test_a_longer_name_is_another_file(ending, shared, program, tmp_path):
+    with ForkServer(program("input-size"), ["@@" + ending], tmp_path) as server:
+        server.input_path = tmp_path / f".cur_input{ending}"
+        check_sizes(server)
+        assert server.by_shmem == shared
+
+
+def test_a_fuzzer_with_room_for_larger_inputs_keeps_its_file(program, tmp_path, monkeypatch):
+    monkeypatch.setattr(forkserver, "MAX_INPUT", 4 << 20)
+    with ForkServer(program("input-size"), [], tmp_path) as server:
+        assert not server.by_shmem
+
+
+def test_a_length_limit_past_shared_memory_keeps_the_file(program, tmp_path):
+    with ForkServer(program("input-size"), [], tmp_path, {"AFL_INPUT_LEN_MAX": "2000000"}) as server:
+        assert not server.by_shmem
+
+
+def test_options_are_the_fuzzers_own_behind_a_script(program, tmp_path):
+    """Neither the shell's -c nor the fuzzer's other name matters."""
+    launcher = [shutil.which("sh"), "-c", '"$@"; exit', "sh"]
+    with ForkServer(program("input-size"), ["@@"], tmp_path, launcher=launcher) as server:
+        check_sizes(server)
+        assert server.by_shmem
+
+
+def test_a_resumed_campaign_ignores_its_temporary_folder(program, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    target, env = [program("input-size"), "@@"], {"AFL_TMPDIR": str(tmp_path / "tmp")}
+    for options in ([], ["-i", "-"]):
+        campaign = fuzz(tmp_path, target, execs=50, options=options, env=env)
+        assert campaign.closurex_stats()["input"] == "shared-memory"
