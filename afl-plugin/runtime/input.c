@@ -3,6 +3,7 @@
 #include "afl-plugin/runtime/fuzzer.h"
 #include "afl-plugin/runtime/mutators.h"
 #include "afl-plugin/runtime/server.h"
+#include "libclosurex/fds.h"
 
 #define NAME ".cur_input"
 
@@ -88,13 +89,14 @@ void input_find_route(void) {
   /* afl-fuzz 4 feeds a second binary only in the way that the main binary has chosen. */
   self->may_ask = self->route != ROUTE_UNKNOWN && settings_find(settings, "__AFL_SHM_FUZZ_ID") &&
                   !options.has_other_binary && !settings->is_cmplog_server &&
-                  !mutators_may_deliver(settings) && cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT &&
-                  !options.has_large_inputs;
+                  !mutators_may_deliver(settings) && !options.has_large_inputs;
 }
 
 static long open_file(const struct input *self) {
   return cx_open(self->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
 }
+
+static bool has_room(void) { return cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT; }
 
 void input_choose(void) {
   struct input *self = input();
@@ -105,7 +107,7 @@ void input_choose(void) {
   if (__afl_sharedmem_fuzzing || (self->route == ROUTE_STDIN &&
                                   (cx_sys(fstat, 0, &now) < 0 || !cx_same_file(&now, &self->file))))
     self->route = ROUTE_UNKNOWN;
-  if (!self->may_ask || self->route == ROUTE_UNKNOWN) return;
+  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room()) return;
   self->fd = (int)cx_hide_fd(self->route == ROUTE_STDIN ? cx_sys(dup, 0) : open_file(self));
   self->asked =
       self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 && S_ISREG(self->file.st_mode);
@@ -125,6 +127,56 @@ bool input_is_copied(void) { return input() && input()->asked && __afl_fuzz_ptr;
 const char *input_spelling(void) { return input()->route == ROUTE_FILE ? input()->spelling : NULL; }
 
 bool input_is_copied_to_stdin(void) { return input_is_copied() && input()->route == ROUTE_STDIN; }
+
+struct holding {
+  struct stat file;
+  char inode[24]; /* as it stands in /proc/self/maps */
+  bool on_stdin, by_fd, by_mapping, has_read;
+};
+
+static void look_at_fd(int fd, void *context) {
+  struct holding *holding = context;
+  struct stat info = {0};
+  if (cx_fds_is_hidden(fd) || cx_sys(fstat, fd, &info) < 0 || !cx_same_file(&info, &holding->file))
+    return;
+  *(fd == 0 && input()->route == ROUTE_STDIN ? &holding->on_stdin : &holding->by_fd) = true;
+  holding->has_read |= cx_sys(lseek, fd, 0, SEEK_CUR) > 0;
+}
+
+static void look_at_mapping(const char *line, void *context) {
+  struct holding *holding = context;
+  holding->by_mapping |= cx_find(line, holding->inode) && !cx_find(line, " /SYSV");
+}
+
+static struct holding find_holding(void) {
+  const struct input *self = input();
+  struct holding holding = {0};
+  if (!self || self->route == ROUTE_UNKNOWN) return holding;
+  holding.file = self->file;
+  if (self->route == ROUTE_FILE && !input_identify(&holding.file)) return holding;
+  cx_format(holding.inode, " %lu ", holding.file.st_ino);
+  cx_each_fd("/proc/self/fd", look_at_fd, &holding);
+  cx_each_line("/proc/self/maps", look_at_mapping, &holding);
+  return holding;
+}
+
+bool input_is_mapped(void) { return find_holding().by_mapping; }
+
+bool input_has_one_way_in(void) {
+  struct holding holding = find_holding();
+  return !holding.by_fd && !holding.by_mapping &&
+         holding.on_stdin == (input()->route == ROUTE_STDIN);
+}
+
+const char *input_obstacle(void) {
+  struct holding holding = find_holding();
+  bool by_path = input() && input()->route == ROUTE_FILE;
+  if (holding.has_read) return "has begun to read its input";
+  if (!input_is_copied())
+    return by_path && (holding.by_fd || holding.by_mapping) ? "has opened its input file" : NULL;
+  if (by_path && cx_sys(access, input()->path, W_OK) < 0) return "cannot write its input file";
+  return has_room() ? NULL : "has limited the size of files";
+}
 
 static bool is_as_we_left_it(const struct stat *now, const struct stat *then) {
   return cx_same_file(now, then) && now->st_mode == then->st_mode &&

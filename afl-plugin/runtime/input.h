@@ -21,6 +21,12 @@ const char *input_spelling(void);
 /* Whether the file, or standard input in particular, is filled from shared memory. */
 bool input_is_copied(void);
 bool input_is_copied_to_stdin(void);
+/* Whether the program can see the file's bytes without a call. */
+bool input_is_mapped(void);
+/* Whether it has no hold on the file, but for standard input if that is the route. */
+bool input_has_one_way_in(void);
+/* What the program has done that would keep later inputs from a snapshot taken now, or null. */
+const char *input_obstacle(void);
 /* Returns 0 or -errno. */
 long input_deliver(void);
 /* For a run that is served a second time. */

@@ -38,6 +38,8 @@ void plan_prepare(void) {
     plan_stay_at_origin("CLOSUREX_SNAPSHOT is main");
   else if (__afl_cmp_map)
     plan_stay_at_origin("CmpLog must see the comparisons of start-up too");
+  else if (input_is_mapped())
+    plan_stay_at_origin("the program has mapped its input");
 }
 
 void plan_next_child(void) {
@@ -96,7 +98,9 @@ static void frozen_at_loop(const char *stop) {
   struct cx_obstacle obstacle;
   enum child starting = CHILD_STARTING;
   (void)stop;
-  if (!can_carry(&obstacle))
+  const char *problem = input_obstacle();
+  if (problem) cx_format(obstacle.reason, "by then the program %s", problem);
+  if (problem || !can_carry(&obstacle))
     plan_stay_at_origin(obstacle.reason);
   else if (atomic_compare_exchange_strong(&plan()->child, &starting, CHILD_KEEPER))
     become_keeper("loop");

@@ -26,7 +26,9 @@ static struct seal_account *account(void) { return &server()->plan->seals; }
 void sealing_prepare(void) {
   const void *maps[] = {coverage_map(), __afl_fuzz_ptr};
   /* Under the futex protocol the fuzzer's timer runs from the start. */
-  if (!input_is_copied() || wire_uses_futex() || !cx_sealed_prepare(maps, CX_COUNT(maps))) return;
+  if (!input_is_copied() || wire_uses_futex()) return;
+  /* A sealed run's input is not in the file. */
+  if (!input_has_one_way_in() || !cx_sealed_prepare(maps, CX_COUNT(maps))) return;
   server()->sealing = cx_allocate(sizeof *server()->sealing, false);
   if (!account()->next_pause)
     *account() = (struct seal_account){.credit = FIRST_CREDIT, .next_pause = FIRST_PAUSE};

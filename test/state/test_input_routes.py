@@ -49,3 +49,13 @@ def test_a_resumed_campaign_ignores_its_temporary_folder(program, tmp_path):
     for options in ([], ["-i", "-"]):
         campaign = fuzz(tmp_path, target, execs=50, options=options, env=env)
         assert campaign.closurex_stats()["input"] == "shared-memory"
+
+
+@pytest.mark.parametrize("place, way, args", [
+    *(("INIT", way, []) for way in ("open", "map", "limit")),
+    *(("LOOP", way, []) for way in ("open", "map", "limit", "read")),
+    ("LOOP", "open", ["@@"])])
+def test_input_reached_before_the_snapshot(place, way, args, program, tmp_path):
+    with ForkServer(program("early-input", f"-D{place}"), args, tmp_path, {"EARLY": way}) as server:
+        assert [server.run(bytes([byte]) * 10000).outcome for byte in range(1, 30)] == \
+            [f"exit {byte}" for byte in range(1, 30)]
