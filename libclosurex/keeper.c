@@ -262,8 +262,12 @@ enum cx_event cx_keeper_serve(long micros, int *status, struct cx_obstacle *obst
   int64_t deadline = cx_micros() + micros;
   enum cx_event event = CX_EVENT_NONE;
   while (event == CX_EVENT_NONE && cx_sys(poll, waits, CX_COUNT(waits), micros / 1000) > 0) {
-    if (waits[0].revents && reap(keeper, status)) return CX_EVENT_RUNNER_ENDED;
-    if (waits[0].revents && cx_sys(getppid) != keeper->origin) return CX_EVENT_ORPHANED;
+    if (waits[0].revents) {
+      bool ended = reap(keeper, status); /* one signal may stand for both deaths */
+      bool orphaned = cx_sys(getppid) != keeper->origin;
+      if (orphaned && !ended) cx_sys(kill, keeper->runner, SIGKILL);
+      if (orphaned || ended) return orphaned ? CX_EVENT_ORPHANED : CX_EVENT_RUNNER_ENDED;
+    }
     if (waits[1].revents & POLLIN) event = answer(keeper, obstacle);
     if (cx_micros() > deadline) break;
   }

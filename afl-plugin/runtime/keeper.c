@@ -35,7 +35,6 @@ static int await_end(pid_t runner) {
       break;
     case CX_EVENT_RUNNER_ENDED: return status;
     case CX_EVENT_ORPHANED: /* afl-fuzz 4.04 ends a campaign by killing the origin */
-      cx_sys(kill, runner, SIGKILL);
       stats_write();
       cx_exit_now(0);
     case CX_EVENT_OBSTACLE: plan_fall_back(&obstacle);

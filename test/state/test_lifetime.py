@@ -1,5 +1,6 @@
 """Runs make no processes, and no process outlives the fuzzer, however that ends."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ import pytest
 
 from support.forkserver import ForkServer
 from support.fuzzer import Campaign, fuzz
-from support.processes import running, wait_for
+from support.processes import parent_of, running, wait_for
 
 from .case import Case
 from .letters import check_letters
@@ -52,6 +53,20 @@ def test_a_hung_run_does_not_outlive_the_server(ending, hang, target, tmp_path):
         check_letters(server, b"012")
         assert server.begin(hang) in running(target)
         ENDINGS[ending](server)
+        wait_until_gone(target)
+
+
+def test_the_keeper_ends_if_runner_and_server_are_killed_together(target, tmp_path):
+    with ForkServer(target, [], tmp_path / "out") as server:
+        runner = server.begin(b"p")
+        keeper = parent_of(runner)
+        os.kill(keeper, signal.SIGSTOP)
+        os.kill(runner, signal.SIGKILL)
+        wait_for(lambda: runner not in running(target), "the runner to end")
+        server.process.kill()
+        server.process.wait()
+        with contextlib.suppress(ProcessLookupError):  # the kernel wakes an orphaned group too
+            os.kill(keeper, signal.SIGCONT)
         wait_until_gone(target)
 
 
