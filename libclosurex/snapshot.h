@@ -102,7 +102,7 @@ long cx_keeper_fork(void);
 enum cx_event {
   CX_EVENT_NONE,
   CX_EVENT_RUNNER_ENDED, /* *status is its wait status */
-  CX_EVENT_ORPHANED,     /* the origin is gone; the caller must exit, which ends the runner */
+  CX_EVENT_ORPHANED,     /* the origin is gone and the runner killed; the caller must exit */
   CX_EVENT_OBSTACLE,     /* the run cannot be served under the watch, and has been killed */
   CX_EVENT_MISMATCH,     /* cx_check() found a difference, and the runner has been killed */
 };

@@ -20,10 +20,10 @@ struct input {
 static struct input *input(void) { return server()->input; }
 
 /* Where afl-fuzz puts the input file. */
-static bool find_path(struct input *self, const struct fuzzer_options *options) {
-  const struct settings *settings = &server()->settings;
-  const char *folder = settings_find(settings, "AFL_TMPDIR");
-  const char *start = options->file[0] ? options->file : folder ? folder : settings->out_folder;
+static bool find_path(struct input *self, const struct fuzzer_options *options,
+                      const char *folder) {
+  const char *start = options->file[0] ? options->file : folder;
+  self->path[0] = '\0';
   if (*start != '/') {
     if (cx_sys(getcwd, self->path, sizeof self->path) < 0) return false;
     cx_append(self->path, sizeof self->path, "/");
@@ -82,10 +82,11 @@ void input_find_route(void) {
   const struct settings *settings = &server()->settings;
   struct input *self = server()->input = cx_allocate(sizeof *self, false);
   struct fuzzer_options options;
-  if (!self || !settings->out_folder[0] || !fuzzer_read_options(settings, &options) ||
-      !find_path(self, &options))
-    return;
-  self->route = find_route(self);
+  if (!self || !settings->out_folder[0] || !fuzzer_read_options(settings, &options)) return;
+  /* afl-fuzz 4.04 ignores the variable when it resumes a campaign. */
+  const char *folders[] = {settings_find(settings, "AFL_TMPDIR"), settings->out_folder};
+  for (size_t i = 0; i < CX_COUNT(folders) && self->route == ROUTE_UNKNOWN; i++)
+    if (folders[i] && find_path(self, &options, folders[i])) self->route = find_route(self);
   /* afl-fuzz 4 feeds a second binary only in the way that the main binary has chosen. */
   self->may_ask = self->route != ROUTE_UNKNOWN && settings_find(settings, "__AFL_SHM_FUZZ_ID") &&
                   !options.has_other_binary && !settings->is_cmplog_server &&

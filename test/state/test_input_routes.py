@@ -6,7 +6,8 @@ import pytest
 
 from support import forkserver
 from support.forkserver import ForkServer
-from support.fuzzer import fuzz
+from support.fuzzer import Campaign, fuzz
+from support.processes import wait_for
 
 pytestmark = pytest.mark.usefixtures("without_options")
 
@@ -31,7 +32,8 @@ def test_a_fuzzer_with_room_for_larger_inputs_keeps_its_file(program, tmp_path, 
 
 
 def test_a_length_limit_past_shared_memory_keeps_the_file(program, tmp_path):
-    with ForkServer(program("input-size"), [], tmp_path, {"AFL_INPUT_LEN_MAX": "2000000"}) as server:
+    env = {"AFL_INPUT_LEN_MAX": "2000000"}
+    with ForkServer(program("input-size"), [], tmp_path, env) as server:
         assert not server.by_shmem
 
 
@@ -43,11 +45,14 @@ def test_options_are_the_fuzzers_own_behind_a_script(program, tmp_path):
         assert server.by_shmem
 
 
-def test_a_resumed_campaign_ignores_its_temporary_folder(program, tmp_path):
+def test_a_resumed_campaign_finds_its_input_file(program, tmp_path):
     (tmp_path / "tmp").mkdir()
     target, env = [program("input-size"), "@@"], {"AFL_TMPDIR": str(tmp_path / "tmp")}
-    for options in ([], ["-i", "-"]):
-        campaign = fuzz(tmp_path, target, execs=50, options=options, env=env)
+    first = fuzz(tmp_path, target, execs=50, env={"CLOSUREX_MODE": "fork"})
+    stats = first.instance / "closurex_stats"
+    stats.unlink()
+    with Campaign(tmp_path, target, execs=None, options=["-i", "-"], env=env) as campaign:
+        wait_for(stats.exists, "the first statistics")
         assert campaign.closurex_stats()["input"] == "shared-memory"
 
 
