@@ -132,10 +132,10 @@ long cx_keeper_fork(void) {
   keeper->runner_memory = -1;
   if (keeper->runner) cx_fds_restore_shared();
   cx_store_tidy();
-  state->shared->notes = (struct cx_notes){0};
+  cx_next_generation();
   state->shared->seal = 0;
   state->shared->usage = (struct cx_usage){0};
-  state->generation = ++state->shared->generation;
+  state->generation = state->shared->generation;
 
   int64_t start = cx_micros();
   long pid = cx_sys(clone, CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD, NULL, NULL,

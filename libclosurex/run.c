@@ -20,9 +20,12 @@ bool cx_origin_prepare(struct cx_obstacle *obstacle) {
   return true;
 }
 
-void cx_origin_reset(void) {
+/* An orphan knows that it is not the runner by the note of a child or else by the generation. So
+ * the generation changes before the notes go, and is read after them. */
+void cx_next_generation(void) {
   struct cx_shared *shared = cx_state()->shared;
   shared->generation++;
+  atomic_thread_fence(memory_order_release);
   shared->notes = (struct cx_notes){0};
 }
 
@@ -49,9 +52,11 @@ void cx_end_run(int result) {
 
 bool cx_in_run(void) {
   const struct cx_state *state = cx_state();
-  if (!state || !state->running || state->generation != state->shared->generation) return false;
-  if (cx_noted(CX_NOTE_SPOILED)) return false;
-  return !cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD) || cx_sys(gettid) == state->pid;
+  if (!state || !state->running) return false;
+  uint32_t noted = cx_notes()->flags;
+  atomic_thread_fence(memory_order_acquire);
+  if (state->generation != state->shared->generation || noted & CX_NOTE_SPOILED) return false;
+  return !(noted & (CX_NOTE_THREAD | CX_NOTE_CHILD)) || cx_sys(gettid) == state->pid;
 }
 
 void cx_exit(int status) {

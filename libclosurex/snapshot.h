@@ -75,8 +75,8 @@ bool cx_hook_exit(void);
 bool cx_origin_prepare(struct cx_obstacle *obstacle);
 /* The caller rewinds this descriptor itself. */
 void cx_leave_fd_to_caller(int fd);
-/* Forgets what the last keeper and its runners left in shared memory. */
-void cx_origin_reset(void);
+/* Forgets what the last runner left in shared memory. The keeper does so too, for each new one. */
+void cx_next_generation(void);
 
 /* ---- The origin's child ---- */
 

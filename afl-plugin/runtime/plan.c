@@ -43,7 +43,7 @@ void plan_prepare(void) {
 }
 
 void plan_next_child(void) {
-  cx_origin_reset();
+  cx_next_generation();
   plan()->child = plan()->forking ? CHILD_ORDINARY : CHILD_STARTING;
   plan()->farewell = FAREWELL_NONE;
   plan()->child_start = cx_micros();
