@@ -110,8 +110,8 @@ void input_choose(void) {
     self->route = ROUTE_UNKNOWN;
   if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room()) return;
   self->fd = (int)cx_hide_fd(self->route == ROUTE_STDIN ? cx_sys(dup, 0) : open_file(self));
-  self->asked =
-      self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 && S_ISREG(self->file.st_mode);
+  self->asked = self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 &&
+                S_ISREG(self->file.st_mode) && self->file.st_nlink == 1;
   __afl_sharedmem_fuzzing = self->asked;
 }
 

@@ -64,3 +64,11 @@ def test_input_reached_before_the_snapshot(place, way, args, program, tmp_path):
     with ForkServer(program("early-input", f"-D{place}"), args, tmp_path, {"EARLY": way}) as server:
         assert [server.run(bytes([byte]) * 10000).outcome for byte in range(1, 30)] == \
             [f"exit {byte}" for byte in range(1, 30)]
+
+
+def test_another_link_to_the_input_file_is_left_alone(program, tmp_path):
+    (tmp_path / "kept").touch()
+    (tmp_path / ".cur_input").hardlink_to(tmp_path / "kept")
+    with ForkServer(program("input-size"), ["@@"], tmp_path) as server:
+        check_sizes(server)
+    assert (tmp_path / "kept").read_bytes() == b""
