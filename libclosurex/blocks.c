@@ -111,7 +111,8 @@ static struct cx_block *claim_slot(struct cx_range range, enum cx_block_kind kin
   if (!chosen) return NULL;
   if (chosen->state == CX_BLOCK_PARKED) evict(chosen);
   blocks->used = CX_MAX(blocks->used, (size_t)(chosen - blocks->slots) + 1);
-  *chosen = (struct cx_block){.range = range, .kind = kind};
+  *chosen =
+      (struct cx_block){.range = range, .kind = kind, .small_pages = kind == CX_BLOCK_RESERVE};
   set_state(chosen, CX_BLOCK_LIVE);
   return chosen;
 }
@@ -212,7 +213,7 @@ static size_t count_group(struct cx_block *block, size_t first, const uint64_t *
 
 void cx_block_count(struct cx_block *block) {
   if (block->kind == CX_BLOCK_PLAIN || block->resident == pages_of(block)) return;
-  size_t huge = block->kind == CX_BLOCK_RESERVE ? 0 : cx_state()->regions->huge_pages;
+  size_t huge = block->small_pages ? 0 : cx_state()->regions->huge_pages;
   size_t base = block->range.start / CX_PAGE, group = huge ? huge : HUGE_PAGE;
   for (size_t page = 0; page < pages_of(block);) {
     size_t batch = CX_MIN(pages_of(block) - page, CX_PAGEMAP_BATCH - (base + page) % HUGE_PAGE);
@@ -254,6 +255,15 @@ static bool clear(struct cx_block *block) {
   return block->lean_uses < LEAN_USES;
 }
 
+/* khugepaged would make pages resident that no fault tells of, and that we would never clear. */
+static bool keep_pages_small(struct cx_block *block) {
+  if (block->small_pages) return true;
+  cx_sys(madvise, block->range.start, cx_size(block->range), MADV_NOHUGEPAGE);
+  cx_block_count(block);
+  block->small_pages = true;
+  return !cx_noted(CX_NOTE_STRAY);
+}
+
 static bool park(struct cx_block *block) {
   struct cx_blocks *blocks = cx_state()->blocks;
   size_t size = cx_size(block->range);
@@ -264,7 +274,7 @@ static bool park(struct cx_block *block) {
            cx_sys(mprotect, block->range.start, size, PROT_NONE) == 0;
   /* brk() refuses to shrink over a hole, so a heap block leaves an empty mapping behind. */
   int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (block->kind == CX_BLOCK_HEAP ? MREMAP_DONTUNMAP : 0);
-  return block->resident >= blocks->worth_parking && clear(block) &&
+  return block->resident >= blocks->worth_parking && keep_pages_small(block) && clear(block) &&
          !cx_failed(cx_sys(mremap, block->range.start, size, size, flags, parking_for(block)));
 }
 

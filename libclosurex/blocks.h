@@ -23,6 +23,7 @@ struct cx_block {
   enum { CX_BLOCK_FREE, CX_BLOCK_LIVE, CX_BLOCK_PARKED } state;
   uint32_t resident;  /* bits set in its bitmap */
   uint32_t lean_uses; /* in a row, that left most resident pages unchanged */
+  bool small_pages;   /* from now on the kernel gives it no huge page */
   uint64_t last_use;
 };
 
