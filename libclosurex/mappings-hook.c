@@ -128,7 +128,9 @@ static bool serve_mremap(const struct cx_call *call, struct cx_range range, long
   struct cx_block *block = mapping_around(range);
   if (!block) return flags && grow_old_mapping(range, size, result);
   if (cx_size(range) != cx_size(block->range)) return false;
-  if (size < cx_size(range)) cx_block_count(block);
+  /* Once it has moved off its boundary, a huge page looks like hundreds of faults. */
+  bool may_be_huge = cx_state()->regions->huge_pages && !block->small_pages;
+  if (size < cx_size(range) || may_be_huge) cx_block_count(block);
   *result = cx_make_call(call);
   if (!cx_failed(*result)) cx_block_resize(block, (struct cx_range){*result, *result + size});
   return true;
