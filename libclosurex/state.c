@@ -45,6 +45,12 @@ static void *allocate_stack(void) {
   return base ? base + STACK_SIZE : NULL;
 }
 
+/* A signal that arrives inside a hook runs its handler on this stack, so it grows as the program's
+ * own does. */
+static void *map_gate_stack(uintptr_t top) {
+  return map_at(top - STACK_SIZE, STACK_SIZE, MAP_PRIVATE | MAP_GROWSDOWN) ? (void *)top : NULL;
+}
+
 static bool is_free(uintptr_t start, size_t size) {
   long probe = cx_sys(mmap, start, size, PROT_NONE, CX_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (cx_failed(probe)) return probe == -ENOMEM; /* an address-space limit: we cannot tell */
@@ -107,7 +113,7 @@ bool cx_state_create(struct cx_obstacle *obstacle) {
                       "allow writes to /proc/self/mem, or mprotect of code, for this program");
 
   cx_each_fd("/proc/self/fd", note_given_fd, state);
-  state->gate_stack = allocate_stack();
+  state->gate_stack = map_gate_stack(state->arena.end);
   state->own_stack = allocate_stack();
   uintptr_t top = (uintptr_t)allocate_stack();
   state->signal_stack = (struct cx_range){top - STACK_SIZE, top};

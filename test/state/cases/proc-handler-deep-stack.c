@@ -1,0 +1,23 @@
+// A signal that arrives during a memory call finds as much stack as at any other moment.
+//
+// compare: outcome stdout
+// in-place: yes
+#include "case.h"
+
+static volatile int handled;
+
+static void on_alarm(int number) {
+  volatile char room[512 << 10];
+  for (size_t at = sizeof room; at; at -= PAGE) room[at - 1] = number;
+  handled++;
+}
+
+int main(void) {
+  signal(SIGALRM, on_alarm);
+  for (int round = 0; round < 10; round++) {
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 200}, NULL);
+    while (handled == round) munmap(mmap(NULL, PAGE, READ_WRITE, PRIVATE, -1, 0), PAGE);
+  }
+  SHOW(handled);
+  return 0;
+}
