@@ -138,7 +138,14 @@ static struct cx_block *best_parked(struct cx_range range, enum cx_block_kind ki
   return best;
 }
 
+/* The parking area is not mapped, so enough large mappings reach it. Spoiling bars the gate, and so
+ * nothing is parked on top of them. */
+static bool stays_clear_of_parking(struct cx_range range) {
+  return !cx_overlap(range, cx_state()->parking) || cx_spoil(SYS_mmap);
+}
+
 void cx_blocks_add(struct cx_range range, enum cx_block_kind kind) {
+  if (!stays_clear_of_parking(range)) return;
   bool too_large = cx_size(range) > MAX_PAGES * CX_PAGE;
   if (too_large && kind == CX_BLOCK_HEAP) return;
   if (too_large) kind = CX_BLOCK_PLAIN;
@@ -237,6 +244,7 @@ void cx_block_make_plain(struct cx_block *block) {
 
 void cx_block_resize(struct cx_block *block, struct cx_range range) {
   bool too_large = cx_size(range) > MAX_PAGES * CX_PAGE;
+  stays_clear_of_parking(range);
   forget_pages_from(block, too_large ? 0 : cx_size(range) / CX_PAGE);
   if (too_large) block->kind = CX_BLOCK_PLAIN;
   block->range = range;
