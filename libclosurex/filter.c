@@ -11,7 +11,6 @@
 #include "libclosurex/calls.h"
 #include "libclosurex/fds.h"
 #include "libclosurex/filter.h"
-#include "libclosurex/mappings.h"
 
 #define WAIT_KILLABLE_RECV (1UL << 5) /* Linux 5.19 */
 #define ARG(index) (offsetof(struct seccomp_data, args) + 8 * (index))
@@ -111,7 +110,7 @@ static void write_rules(struct builder *b) {
   rules[CX_PRLIMIT] = unless_null(b, 2);
   rules[CX_SIGACTION] = unless_null(b, 1);
   rules[CX_SIGNAL_STACK] = unless_null(b, 0);
-  if_among(b, cx_harmless_advice, CX_COUNT(cx_harmless_advice), b->allow, b->report);
+  branch(b, BPF_JEQ, MADV_WILLNEED, b->allow, b->report);
   rules[CX_MADVISE] = load(b, ARG(2));
   rules[CX_EDITS_FD] = if_special_fd(b, 0, true, b->report, b->allow);
   rules[CX_DUP2] = if_special_fd(b, 1, true, b->report, rules[CX_EDITS_FD]);

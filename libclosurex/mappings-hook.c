@@ -136,9 +136,28 @@ static bool serve_mremap(const struct cx_call *call, struct cx_range range, long
   return true;
 }
 
-static bool serve_madvise(const struct cx_call *call, struct cx_range range, long *result) {
+/* A block in two pieces must not be cached: mremap() would refuse to grow its next user's mapping.
+ */
+static void note_split_at(uintptr_t address) {
+  struct cx_block *block = mapping_around((struct cx_range){address - 1, address + 1});
+  if (block) cx_block_make_plain(block);
+}
+
+static bool serve_harmless_advice(const struct cx_call *call, long *result) {
+  struct cx_range range = {call->arg[0], cx_page_up(call->arg[0] + call->arg[1])};
+  bool is_valid = range.start % CX_PAGE == 0 && range.start < range.end;
+  *result = 0;
   /* Skipping it keeps the kernel from splitting an old mapping. */
-  if (cx_is_harmless_advice(call->arg[2])) return intact_region(range);
+  if (is_valid && intact_region(range)) return true;
+  if (is_valid && (int)call->arg[2] != MADV_WILLNEED) {
+    note_split_at(range.start);
+    note_split_at(range.end);
+  }
+  *result = cx_make_call(call);
+  return true;
+}
+
+static bool serve_madvise(const struct cx_call *call, struct cx_range range, long *result) {
   return change_part_of_new_mapping(call, range, result) ||
          ((int)call->arg[2] == MADV_DONTNEED && wipe(range));
 }
@@ -177,6 +196,8 @@ static bool serve_brk(const struct cx_call *call, long *result) {
 bool cx_mappings_serve(const struct cx_call *call, long *result) {
   if (cx_noted(CX_NOTE_STRAY)) return false;
   if (call->number == SYS_brk) return serve_brk(call, result);
+  if (call->number == SYS_madvise && cx_is_harmless_advice(call->arg[2]))
+    return serve_harmless_advice(call, result);
   uintptr_t start = call->arg[0];
   size_t size = call->arg[1];
   if (start % CX_PAGE || start >= CX_USER_END || !size || size >= CX_VAST || !cx_blocks_have_room())

@@ -8,12 +8,11 @@
 #include "libclosurex/hot.h"
 #include "libclosurex/regions.h"
 
-const uint32_t cx_harmless_advice[] = {MADV_NORMAL,   MADV_RANDOM, MADV_SEQUENTIAL, MADV_WILLNEED,
-                                       MADV_DONTDUMP, MADV_DODUMP, MADV_NOHUGEPAGE};
-
 bool cx_is_harmless_advice(unsigned long advice) {
-  for (size_t i = 0; i < CX_COUNT(cx_harmless_advice); i++)
-    if ((uint32_t)advice == cx_harmless_advice[i]) return true;
+  static const int harmless[] = {MADV_NORMAL,   MADV_RANDOM, MADV_SEQUENTIAL, MADV_WILLNEED,
+                                 MADV_DONTDUMP, MADV_DODUMP, MADV_NOHUGEPAGE};
+  for (size_t i = 0; i < CX_COUNT(harmless); i++)
+    if ((int)advice == harmless[i]) return true;
   return false;
 }
 
@@ -73,6 +72,7 @@ static bool can_undo(const struct cx_call *call) {
   const unsigned long *arg = call->arg;
   switch (call->number) {
   case SYS_brk: return note_break(arg[0]);
+  case SYS_madvise: return cx_is_harmless_advice(arg[2]) || note_damage(arg[0], arg[1]);
   case SYS_mmap:
     if (arg[3] & MAP_FIXED) return note_damage(arg[0], arg[1]);
     return arg[1] < CX_VAST && !cx_overlap((struct cx_range){arg[0], arg[0] + arg[1]}, ours());

@@ -26,9 +26,8 @@ bool cx_mappings_serve(const struct cx_call *call, long *result);
 void cx_mappings_note(const struct cx_call *call);
 /* Makes the address space the snapshot's again, but for the contents of written pages. */
 bool cx_mappings_restore(int64_t faults);
-/* Whether the advice changes nothing that a program can see. */
+/* Whether the advice needs no undoing, though it may split a mapping. */
 bool cx_is_harmless_advice(unsigned long advice);
-extern const uint32_t cx_harmless_advice[7];
 
 /* A mapping this large could reach from the usual area down to our arena. */
 #define CX_VAST (64 * CX_GIB)

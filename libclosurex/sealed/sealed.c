@@ -163,7 +163,7 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
   case SYS_mmap:
     return arg[3] & MAP_ANONYMOUS ? cx_hook_serve(call, result) : map_input(sealed, arg, result);
   case SYS_madvise:
-    if (cx_is_harmless_advice(arg[2])) return cx_hook_serve(call, result) || pass(call, result);
+    if (cx_is_harmless_advice(arg[2])) return cx_hook_serve(call, result);
     __attribute__((fallthrough));
   case SYS_mprotect:
   case SYS_mremap:
