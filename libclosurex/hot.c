@@ -14,6 +14,7 @@ extern const ptrdiff_t __rseq_offset __attribute__((weak));
 enum {
   CAPACITY = 32768,
   RSEQ_SIZE = 32,
+  RSEQ_SECTION = 8, /* the offset of its pointer to a critical section */
   /* Checking an unchanged page costs about 1/40 of the fault and scan that would bring it back.
    * A small set is cheap either way, so its pages get longer to prove their use. */
   SMALL_SET = 256,
@@ -167,6 +168,12 @@ static void carry_kept_bytes(const struct cx_hot *hot, const struct cx_page *pag
   }
 }
 
+/* What is kept of libc's thread block is within reach of a run's overflows. */
+static void mend_thread_block(const struct cx_hot *hot) {
+  *(pid_t *)hot->kept[0].start = cx_state()->pid;
+  if (hot->kept[2].start) *(volatile uint64_t *)(hot->kept[2].start + RSEQ_SECTION) = 0;
+}
+
 static void drop(struct cx_range *range) {
   if (range->start < range->end) cx_sys(madvise, range->start, cx_size(*range), MADV_DONTNEED);
 }
@@ -200,6 +207,7 @@ static bool cool(struct cx_hot *hot, unsigned patience) {
 bool cx_hot_restore(void) {
   struct cx_state *state = cx_state();
   struct cx_hot *hot = state->hot;
+  mend_thread_block(hot);
   if (!fetch_clean_pages(hot)) return false;
   for (struct cx_page *page = hot->pages; page < hot->pages + hot->count; page++) {
     if (page->kept) carry_kept_bytes(hot, page);

@@ -1,0 +1,15 @@
+// A run that overwrites the thread id in libc's thread block does not pass that on.
+//
+// inputs: look smash
+// in-place: yes
+#include "case.h"
+
+int main(void) {
+  pid_t *id = NULL;
+  read_word();
+  for (pid_t *at = (pid_t *)pthread_self(); !id && at < (pid_t *)pthread_self() + 256; at++)
+    if (*at == getpid()) id = at;
+  MUST(id);
+  if (is("smash")) *id = 0x41414141;
+  _exit(0);
+}
