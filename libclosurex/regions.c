@@ -177,6 +177,6 @@ const struct cx_region *cx_region_around(struct cx_range range) {
 bool cx_region_is_foreign_shared(const struct cx_region *region, const void *const *own_maps,
                                  size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (own_maps[i] && cx_region_from((uintptr_t)own_maps[i]) == region) return false;
+    if ((uintptr_t)own_maps[i] - region->range.start < cx_size(region->range)) return false;
   return region->shared && region->rights & PROT_WRITE;
 }

@@ -24,7 +24,7 @@ bool coverage_prepare(void) {
 
 void *coverage_map(void) { return server()->coverage->map; }
 
-void coverage_clear(void) { cx_zero(coverage_map(), __afl_map_size); }
+void coverage_clear(void) { cx_zero(coverage_map(), server()->coverage->words * sizeof(uint64_t)); }
 
 bool coverage_save(void) {
   struct coverage *self = server()->coverage;
@@ -41,4 +41,6 @@ void coverage_replay(void) {
   for (size_t i = 0; i < self->count; i++) self->map[self->saved[i].word] = self->saved[i].value;
 }
 
-void coverage_populate(void) { cx_sys(madvise, coverage_map(), __afl_map_size, CX_POPULATE_WRITE); }
+void coverage_populate(void) {
+  cx_sys(madvise, coverage_map(), server()->coverage->words * sizeof(uint64_t), CX_POPULATE_WRITE);
+}

@@ -4,6 +4,7 @@
 #include "afl-plugin/runtime/mutators.h"
 #include "afl-plugin/runtime/server.h"
 #include "libclosurex/fds.h"
+#include "libclosurex/regions.h"
 
 #define NAME ".cur_input"
 
@@ -113,6 +114,18 @@ void input_choose(void) {
   self->asked = self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 &&
                 S_ISREG(self->file.st_mode) && self->file.st_nlink == 1;
   __afl_sharedmem_fuzzing = self->asked;
+}
+
+void input_move_aside(void) {
+  if (!input_is_copied()) return;
+  struct cx_range old = cx_mapping_around((uintptr_t)__afl_fuzz_len);
+  size_t size = cx_size(old);
+  uint8_t *place = old.start == (uintptr_t)__afl_fuzz_len ? cx_allocate(size, true) : NULL;
+  if (!place ||
+      cx_failed(cx_sys(mremap, old.start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
+    return;
+  __afl_fuzz_ptr = place + ((uintptr_t)__afl_fuzz_ptr - old.start);
+  __afl_fuzz_len = (uint32_t *)place;
 }
 
 bool input_identify(struct stat *file) {

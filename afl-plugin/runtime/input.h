@@ -14,6 +14,8 @@
 void input_find_route(void);
 /* Just before the handshake. */
 void input_choose(void);
+/* Just after it. Moves the shared memory that we asked for out of reach of overflows. */
+void input_move_aside(void);
 /* The file that the program gets its input from, if that is certain. */
 bool input_identify(struct stat *file);
 /* The file's path as it stands in the program's arguments, or null for standard input. */

@@ -131,6 +131,7 @@ static void supervise(void *child) {
 /* AFL++ attaches the input's shared memory during the handshake, so this cannot be done sooner. */
 static void note_shared_memory(void *unused) {
   (void)unused;
+  input_move_aside();
   cx_carry_note_origin();
 }
 
