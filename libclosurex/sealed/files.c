@@ -7,6 +7,7 @@
 
 #include "libclosurex/fds.h"
 #include "libclosurex/sealed/files.h"
+#include "libclosurex/text.h"
 
 #define LARGE_FILE 0x8000 /* which the kernel adds to every open on a 64-bit machine */
 #define TCGETS_2 0x802c542aU
@@ -54,8 +55,15 @@ static bool is_input(const struct cx_sealed_files *files, unsigned long path) {
   return files->input->path && cx_equal((const char *)path, files->input->path);
 }
 
-/* A missing file is missing whatever the input holds, unless the way there is a link in /proc. */
+static bool is_about_a_process(const char *path) {
+  const char *rest = cx_after(path, "/proc/");
+  return rest && cx_parse(&rest, 10);
+}
+
+/* A missing file is missing whatever the input holds, unless the way there is a link to /proc, or
+ * leads to our descriptors. */
 static bool is_missing(unsigned long path, long *result) {
+  if (is_about_a_process((const char *)path)) return false;
   struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
   *result = cx_sys(openat2, AT_FDCWD, path, &how, sizeof how);
   if (*result >= 0) cx_sys(close, *result);
