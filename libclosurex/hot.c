@@ -69,6 +69,14 @@ size_t cx_hot_count_in(struct cx_range range) {
   return position(cx_state()->hot, range.end) - position(cx_state()->hot, range.start);
 }
 
+void cx_hot_unshare(struct cx_range range) {
+  const struct cx_hot *hot = cx_state()->hot;
+  for (size_t i = position(hot, range.start), end = position(hot, range.end); i < end; i++) {
+    volatile char *byte = (volatile char *)hot->pages[i].address;
+    *byte = *byte;
+  }
+}
+
 bool cx_hot_holds(uintptr_t address) {
   const struct cx_hot *hot = cx_state()->hot;
   size_t at = position(hot, address);

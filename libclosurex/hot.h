@@ -11,6 +11,8 @@ bool cx_hot_prepare(uintptr_t thread_id, struct cx_obstacle *obstacle);
 size_t cx_hot_capacity(void);
 bool cx_hot_holds(uintptr_t address);
 size_t cx_hot_count_in(struct cx_range range);
+/* Gives this process its own copy of each hot page in `range`. */
+void cx_hot_unshare(struct cx_range range);
 /* Whether the page has bytes that are not restored. */
 bool cx_hot_has_kept_bytes(uintptr_t address);
 bool cx_hot_is_kept(uintptr_t address);

@@ -106,7 +106,11 @@ static void audit(const struct cx_region *mapping, void *context) {
 static bool scan_wide_regions(struct cx_scan *scan) {
   uintptr_t covered = 0;
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++) {
-    if (cx_size(region->range) > TOO_WIDE) continue;
+    if (cx_size(region->range) > TOO_WIDE) {
+      /* A hot page that the totals lack would cover for a written page that we have missed. */
+      cx_hot_unshare(region->range);
+      continue;
+    }
     /* New mappings land just below old ones. */
     uintptr_t below = region->range.start - CX_MIN(region->range.start, NEARBY);
     if (region > cx_region_from(0)) covered = region[-1].range.end;

@@ -72,8 +72,9 @@ def test_sequences_stay_in_place_without_pagemap_scan(flags, program, deny, seed
     assert starts_in_place(runs)
 
 
-@pytest.mark.parametrize("name", ["core-sparse-bss", "heap-huge-pages", "san-address-detects",
-                                  "san-address-large-blocks", "san-leak", "san-memory"])
+@pytest.mark.parametrize("name", ["core-sparse-bss", "heap-huge-pages", "heap-sparse-discarded",
+                                  "san-address-detects", "san-address-large-blocks", "san-leak",
+                                  "san-memory"])
 def test_case_without_pagemap_scan(name, deny, seed, tmp_path):
     case = Case.load(name)
     order = case.schedule(seed)
