@@ -6,15 +6,17 @@ RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,
 
 # The user's CFLAGS do not apply: this code runs while libc's own state is being put back.
 RUNTIME_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
-    -fcf-protection=none -U_FORTIFY_SOURCE
+    -fcf-protection=none -fno-addrsig -U_FORTIFY_SOURCE
 $(RUNTIME_OBJECTS): PART_FLAGS = $(RUNTIME_FLAGS)
 # These stand in for libc's functions, so backtraces and thread cancellation pass through them.
 $(call objects,$(call sources,libclosurex/seed,%.c)): RUNTIME_FLAGS += -fasynchronous-unwind-tables
 
-# Hidden symbols become local, so that none can clash with the program's.
+# Hidden symbols become local, so that none can clash with the program's. Our few variables get
+# sections of their own, so that they neither shift the program's globals nor lie among them.
 $(RUNTIME): $(RUNTIME_OBJECTS)
 	$(call say,LD )
 	$(Q)$(LD) -r $^ -o $@
-	$(Q)objcopy --localize-hidden $@
+	$(Q)objcopy --localize-hidden --rename-section .bss=.closurex.bss \
+	    --rename-section .data=.closurex.data $@
 
 all: $(RUNTIME)

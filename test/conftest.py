@@ -14,7 +14,7 @@ INHERITED_SETTINGS = ("CLOSUREX_", "AFL_USE_", "AFL_LLVM_", "ASAN_OPTIONS", "LSA
 ARG_START = 45  # among the fields of /proc/PID/stat that follow the name
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def without_options():
     """A target reads the fuzzer's command line, and would take Python's -c for afl-fuzz's."""
     start = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[ARG_START])

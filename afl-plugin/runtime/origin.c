@@ -53,7 +53,9 @@ static _Noreturn void fail(const char *what, long error) {
 
 static void write_stats_when_due(void) {
   if (cx_micros() < server()->stats_due) return;
-  server()->stats_due = cx_micros() + STATS_MICROS;
+  /* Often at first: a short campaign may end by a kill that leaves no time for a last word. */
+  server()->stats_pause = CX_MIN(2 * server()->stats_pause + TICK_MILLIS * 500L, STATS_MICROS);
+  server()->stats_due = cx_micros() + server()->stats_pause;
   log_complaints();
   stats_write();
 }
@@ -67,6 +69,7 @@ static void await_request(void *unused) {
   if (!wire_await_request()) shut_down(0, 0);
   long result = input_deliver();
   if (result < 0) fail("cannot write the input file", result);
+  write_stats_when_due();
   plan_next_child();
 }
 

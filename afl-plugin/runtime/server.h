@@ -65,7 +65,7 @@ struct server {
   int crash_status; /* AFL_CRASH_EXITCODE, or -1 */
   pid_t origin;
   uint64_t program_mask;
-  int64_t start_time, stats_due, set_out_at;
+  int64_t start_time, stats_due, stats_pause, set_out_at;
   uint64_t newborn_kb, leftover_kb; /* a runner's resident memory: at first; kept from runs */
   struct cx_detour init_detour, fork_detour;
   struct settings settings;

@@ -9,8 +9,6 @@ from support.forkserver import ForkServer
 from support.fuzzer import Campaign, fuzz
 from support.processes import wait_for
 
-pytestmark = pytest.mark.usefixtures("without_options")
-
 
 def check_sizes(server, sizes=(1, 20, 3, 0, 7)):
     assert [server.run(b"x" * 1000 * size).outcome for size in sizes] == \

@@ -13,7 +13,8 @@ from .sequences import Batch, starts_in_place
 BATCH_SIZE = 250
 SHARDS = 4
 SETTINGS = [{}, {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_SNAPSHOT": "main"},
-            {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_CHECK": "1"}]
+            {"CLOSUREX_SNAPSHOT": "late", "AFL_PYTHON_MODULE": "makes_input_come_by_file"},
+            {"CLOSUREX_CHECK": "1"}]
 
 
 def compare_batches(program, flags, seed, sequences, folder):

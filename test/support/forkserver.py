@@ -237,6 +237,7 @@ class ForkServer:
             ctypes.memmove(self.testcase.address, framed, len(framed))
         elif self.by_file:
             self.input_path.unlink(missing_ok=True)
+            self.input_path.touch(0o600)
             self.input_path.write_bytes(data)
         else:
             os.pwrite(self.input_fd, data, 0)

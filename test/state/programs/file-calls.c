@@ -1,0 +1,93 @@
+// Takes its input as a list of calls to make on that same input, and prints what each gives.
+// Two bytes make a step. Steps from 200 on do what no sealed run may.
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const char *path;
+static unsigned char buffer[8192];
+static int fd;
+
+static void show(const char *name, long result) {
+  unsigned sum = 0;
+  for (size_t i = 0; i < 300; i++) sum = sum * 31 + buffer[i];
+  printf("%s %ld %d %u\n", name, result, result < 0 ? errno : 0, sum);
+}
+
+static void show_stat(int result, const struct stat *info) {
+  show("stat", result ? result : info->st_size * 1000000 + info->st_mode);
+}
+
+static void map(int value) {
+  int rights = value & 1 ? PROT_READ : PROT_READ | PROT_WRITE;
+  unsigned char *area = mmap(NULL, value * 16, rights, MAP_PRIVATE, fd, 0);
+  show("mmap", area == MAP_FAILED ? -1 : area[value]);
+  if (area != MAP_FAILED && value & 2) munmap(area, value * 16);
+}
+
+static void plain_step(int kind, int value) {
+  struct stat info;
+  switch (kind % 18) {
+  case 0:
+    show("open", fd = open(path, value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    break;
+  case 1: show("read", read(fd, buffer + value, value)); break;
+  case 2: show("pread", pread(fd, buffer, value, value % 50)); break;
+  case 3: show("set", lseek(fd, value, SEEK_SET)); break;
+  case 4: show("cur", lseek(fd, value % 8, SEEK_CUR)); break;
+  case 5: show("end", lseek(fd, value % 4 - 2, SEEK_END)); break;
+  case 6: show_stat(fstat(fd, &info), &info); break;
+  case 7: show_stat(value & 1 ? stat(path, &info) : lstat("missing/file", &info), &info); break;
+  case 8: show("flags", fcntl(fd, value & 1 ? F_GETFL : F_GETFD)); break;
+  case 9: show("cloexec", fcntl(fd, F_SETFD, value & 1)); break;
+  case 10: show("close", close(open(path, O_RDONLY))); break;
+  case 11: show("tty", isatty(fd) - 1); break;
+  case 12: show("access", access(value & 1 ? path : "missing", R_OK)); break;
+  case 13: show("null", write(open("/dev/null", O_WRONLY), buffer, value)); break;
+  case 14: show("flush", fflush(stdout)); break;
+  case 15: free(memset(malloc(value * 4000 + 1), value, value * 4000 + 1)); break;
+  case 16: show("advise", -posix_fadvise(fd, 0, value, POSIX_FADV_SEQUENTIAL)); break;
+  default: map(value | 16);
+  }
+}
+
+static void on_signal(int number) { show("signal", number); }
+
+static void odd_step(int kind, int value) {
+  sigset_t all;
+  sigfillset(&all);
+  switch (kind % 14) {
+  case 0: show("bad buffer", pread(fd, (void *)8, 4, 0)); break;
+  case 1: show("bad path", open((char *)8, O_RDONLY)); break;
+  case 2: show("before start", lseek(fd, -100000, SEEK_CUR)); break;
+  case 3: show("raw read", syscall(SYS_read, fd, buffer, value)); break;
+  case 4: show("dup", fd = dup(fd)); break;
+  case 5: show("reopen", fd = open(".cur_input", O_RDONLY)); break;
+  case 6: show("close", close(fd)); break;
+  case 7: show("mask", sigprocmask(SIG_BLOCK, &all, NULL)); break;
+  case 8: signal(SIGSYS, on_signal), raise(SIGSYS); break;
+  case 9: fflush(stdout), *(volatile int *)8 = 1; break;
+  case 10: abort();
+  case 11: show("hole", lseek(fd, 0, SEEK_HOLE)); break;
+  case 12: show("wide", (long)fwrite(memset(malloc(50000), ' ', 50000), 1, 50000, stdout)); break;
+  default:
+    for (volatile int spin = 0; spin < 5000000; spin++) continue;
+  }
+}
+
+int main(int argc, char **argv) {
+  unsigned char steps[64];
+  path = argc > 1 ? argv[1] : "missing";
+  fd = argc > 1 ? open(path, O_RDONLY) : 0;
+  long size = read(fd, steps, sizeof steps);
+  for (long i = 0; i + 1 < size; i += 2)
+    (steps[i] < 200 ? plain_step : odd_step)(steps[i], steps[i + 1]);
+  return (int)size;
+}
