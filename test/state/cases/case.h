@@ -26,6 +26,18 @@
 enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 enum { BROKEN = 99, UNSUPPORTED = 77 };
 
+// libc's dprintf() also seeks, which would keep every run that reports from being sealed.
+static void print_to(int fd, const char *format, ...) {
+  char text[4096];
+  va_list list;
+  va_start(list, format);
+  int length = vsnprintf(text, sizeof text, format, list);
+  va_end(list);
+  if (length >= (int)sizeof text) abort();
+  write(fd, text, length);
+}
+
+#define dprintf print_to
 #define BEFORE_MAIN __attribute__((constructor)) static void before_main(void)
 #define SHOW(value) dprintf(1, "%s: %ld\n", #value, (long)(value))
 // A step without which the case would test nothing.
