@@ -84,7 +84,10 @@ struct cx_state {
 
   void *client;
   struct cx_range arena, parking, signal_stack;
-  uintptr_t arena_used;
+  struct {
+    struct cx_range pool, shared, small, large;
+  } unused; /* of the arena */
+  pid_t pool_owner;
   void *own_stack;
   uint64_t given_fds[16]; /* a bit for each descriptor that was open before the program began */
   uint64_t cycles_per_milli;

@@ -120,7 +120,7 @@ void input_move_aside(void) {
   if (!input_is_copied()) return;
   struct cx_range old = cx_mapping_around((uintptr_t)__afl_fuzz_len);
   size_t size = cx_size(old);
-  uint8_t *place = old.start == (uintptr_t)__afl_fuzz_len ? cx_allocate(size, true) : NULL;
+  uint8_t *place = old.start == (uintptr_t)__afl_fuzz_len ? cx_allocate(cx_page_up(size), true) : NULL;
   if (!place ||
       cx_failed(cx_sys(mremap, old.start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
     return;
