@@ -1,7 +1,8 @@
 /* Copying, clearing and comparing memory without libc. */
+#include <cpuid.h>
 #include <emmintrin.h>
 
-#include "libclosurex/os.h"
+#include "libclosurex/state.h"
 
 void cx_copy(void *to, const void *from, size_t size) {
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
@@ -37,23 +38,39 @@ size_t cx_common(const void *left, const void *right, size_t size) {
   return at;
 }
 
-enum { CHUNK = 16, VECTORS = CX_PAGE / sizeof(__m128i) };
+typedef uint64_t lanes __attribute__((vector_size(32)));
+enum { CHUNK = 8, VECTORS = CX_PAGE / sizeof(lanes) };
 
 /* Most of a hot page is unchanged, so it is compared in chunks and only those that differ are
  * stored. That is as fast as copying, and tells which pages are worth keeping hot. */
-static inline bool reset_chunks(__m128i *live, const __m128i *clean) {
+__attribute__((always_inline)) static inline bool reset_chunks(lanes *live, const lanes *clean) {
   bool differed = false;
   for (size_t at = 0; at < VECTORS; at += CHUNK) {
-    __m128i difference = _mm_setzero_si128();
+    lanes difference = {0};
     for (size_t i = 0; i < CHUNK; i++)
       difference |= clean ? live[at + i] ^ clean[at + i] : live[at + i];
-    if (is_zero(difference)) continue;
-    for (size_t i = 0; i < CHUNK; i++) live[at + i] = clean ? clean[at + i] : _mm_setzero_si128();
+    if (!(difference[0] | difference[1] | difference[2] | difference[3])) continue;
+    for (size_t i = 0; i < CHUNK; i++) live[at + i] = clean ? clean[at + i] : (lanes){0};
     differed = true;
   }
   return differed;
 }
 
+__attribute__((target("avx2"))) static bool reset_with_avx2(void *page, const void *clean) {
+  return clean ? reset_chunks(page, clean) : reset_chunks(page, NULL);
+}
+
+bool cx_has_avx2(void) {
+  enum { SAVES_SSE_AND_AVX = 6 };
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return false;
+  __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+  return (a & SAVES_SSE_AND_AVX) == SAVES_SSE_AND_AVX && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+         b & bit_AVX2;
+}
+
 bool cx_reset_page(void *page, const void *clean) {
+  /* The gate saves only the lower halves of the vector registers. */
+  if (cx_state()->has_avx2 && !cx_state()->running) return reset_with_avx2(page, clean);
   return clean ? reset_chunks(page, clean) : reset_chunks(page, NULL);
 }

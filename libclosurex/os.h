@@ -90,6 +90,7 @@ void cx_zero(void *to, size_t size);
 size_t cx_common(const void *left, const void *right, size_t size);
 /* Makes a page equal to `clean`, or zero if that is null. Returns whether it differed. */
 bool cx_reset_page(void *page, const void *clean);
+bool cx_has_avx2(void);
 
 /* ---- os.c ---- */
 

@@ -41,6 +41,7 @@ bool cx_state_create(struct cx_obstacle *obstacle) {
   if (!has_basic_calls(obstacle)) return false;
   struct cx_state *state = cx_arena_create();
   if (!state) return cx_out_of_memory(obstacle);
+  state->has_avx2 = cx_has_avx2();
   state->cycles_per_milli = measure_cycles_per_milli();
   long result = cx_patch_write((uintptr_t)&cx_state_cell, &state, sizeof(void *));
   if (result < 0)

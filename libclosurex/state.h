@@ -95,7 +95,7 @@ struct cx_state {
   const ucontext_t *frame; /* the frozen program */
   void *way_back;
   bool is_sealed; /* the current or last run */
-  bool running, tracing, asked_for_pid;
+  bool has_avx2, running, tracing, asked_for_pid;
   pid_t pid;
   uint32_t generation;
   int64_t explained_faults; /* of this run: those known to have written no old page */
