@@ -8,6 +8,8 @@
 #include "libclosurex/hot.h"
 #include "libclosurex/regions.h"
 
+#define WORTH_REFILLING (4 * CX_MIB)
+
 bool cx_is_harmless_advice(unsigned long advice) {
   static const int harmless[] = {MADV_NORMAL,   MADV_RANDOM, MADV_SEQUENTIAL, MADV_WILLNEED,
                                  MADV_DONTDUMP, MADV_DODUMP, MADV_NOHUGEPAGE};
@@ -34,31 +36,46 @@ static bool can_remake(const struct cx_region *region) {
          !region->droppable && (cx_region_is_tracked(region) || !region->resident);
 }
 
-static bool add_damage(struct cx_range part, const struct cx_region *region) {
+/* A part that is made again never merges with the rest, and then a later run could not mremap the
+ * whole. That does not matter for the heap, a reserve or a sanitizer's shadow. */
+static bool must_stay_whole(const struct cx_region *region) {
+  return !cx_region_is_reserve(region) && cx_size(region->range) <= CX_GIB &&
+         region != cx_region_from(cx_state()->mappings->old_break - 1);
+}
+
+static bool add_damage(struct cx_damage damage, const struct cx_region *region) {
   struct cx_shared *shared = cx_state()->shared;
-  for (struct cx_range *known = shared->damage; known < shared->damage + shared->notes.damages;
+  if (damage.reshaped && must_stay_whole(region) && !cx_within(region->range, damage.range)) {
+    if (region->resident > WORTH_REFILLING) return false;
+    damage.range = region->range;
+  }
+  for (struct cx_damage *known = shared->damage; known < shared->damage + shared->notes.damages;
        known++) {
-    bool touches = part.start <= known->end && known->start <= part.end;
-    if (cx_within(*known, region->range) && (touches || cx_region_is_reserve(region))) {
-      cx_extend(known, part);
+    bool touches = damage.range.start <= known->range.end && known->range.start <= damage.range.end;
+    if (cx_within(known->range, region->range) && (touches || cx_region_is_reserve(region))) {
+      cx_extend(&known->range, damage.range);
+      known->reshaped |= damage.reshaped;
       return true;
     }
   }
   if (shared->notes.damages == CX_MAX_DAMAGE) return false;
-  shared->damage[shared->notes.damages++] = part;
+  shared->damage[shared->notes.damages++] = damage;
   return true;
 }
 
-static bool note_damage(uintptr_t start, size_t size) {
+static bool note_change(uintptr_t start, size_t size, bool reshaped) {
   if (start >= CX_USER_END || size >= CX_USER_END) return true; /* the kernel refuses it */
   struct cx_range range = {cx_page_down(start), cx_page_up(start + CX_MAX(size, 1UL))};
   if (cx_overlap(range, ours())) return false;
   for (const struct cx_region *region = cx_region_from(range.start);
        region < cx_regions_end() && region->range.start < range.end; region++)
-    if (!can_remake(region) || !add_damage(cx_intersect(range, region->range), region))
+    if (!can_remake(region) ||
+        !add_damage((struct cx_damage){cx_intersect(range, region->range), reshaped}, region))
       return false;
   return true;
 }
+
+static bool note_damage(uintptr_t start, size_t size) { return note_change(start, size, true); }
 
 static bool note_break(uintptr_t wanted) {
   uintptr_t end = cx_page_up(cx_state()->mappings->old_break);
@@ -72,7 +89,9 @@ static bool can_undo(const struct cx_call *call) {
   const unsigned long *arg = call->arg;
   switch (call->number) {
   case SYS_brk: return note_break(arg[0]);
-  case SYS_madvise: return cx_is_harmless_advice(arg[2]) || note_damage(arg[0], arg[1]);
+  case SYS_madvise:
+    return cx_is_harmless_advice(arg[2]) ||
+           note_change(arg[0], arg[1], (int)arg[2] != MADV_DONTNEED && (int)arg[2] != MADV_FREE);
   case SYS_mmap:
     if (arg[3] & MAP_FIXED) return note_damage(arg[0], arg[1]);
     return arg[1] < CX_VAST && !cx_overlap((struct cx_range){arg[0], arg[0] + arg[1]}, ours());
@@ -115,11 +134,13 @@ static bool bring_back_displaced(struct cx_mappings *mappings) {
   return true;
 }
 
-static bool remake(struct cx_range range) {
+static bool remake(struct cx_damage damage) {
+  struct cx_range range = damage.range;
   const struct cx_region *region = cx_region_around(range);
-  if (cx_failed(cx_sys(mmap, range.start, cx_size(range), region->rights,
-                       CX_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0)))
-    return cx_spoil(SYS_mmap);
+  if (cx_failed(damage.reshaped ? cx_sys(mmap, range.start, cx_size(range), region->rights,
+                                         CX_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0)
+                                : cx_sys(madvise, range.start, cx_size(range), MADV_DONTNEED)))
+    return cx_spoil(damage.reshaped ? SYS_mmap : SYS_madvise);
   if (cx_state()->regions->huge_pages)
     cx_sys(madvise, range.start, cx_size(range), MADV_NOHUGEPAGE);
   return !region->resident || cx_hot_add_used(range);

@@ -70,7 +70,10 @@ struct cx_shared {
   struct cx_counters counters;
   struct cx_range mailbox_range;
   struct cx_page mailbox[CX_MAILBOX];
-  struct cx_range damage[CX_MAX_DAMAGE];
+  struct cx_damage {
+    struct cx_range range;
+    bool reshaped; /* more than its contents has changed */
+  } damage[CX_MAX_DAMAGE];
   int64_t replacement_cost;
   uint64_t burst_expected_until; /* hot.c */
   char own_difference[32];       /* what cx_check() has found from inside the runner */

@@ -12,16 +12,17 @@ from .sequences import Batch, starts_in_place
 
 BATCH_SIZE = 250
 SHARDS = 4
-SETTINGS = [{}, {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_SNAPSHOT": "main"},
-            {"CLOSUREX_SNAPSHOT": "late", "AFL_PYTHON_MODULE": "makes_input_come_by_file"},
-            {"CLOSUREX_CHECK": "1"}]
+QUICK = [{}, {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_SNAPSHOT": "main"},
+         {"CLOSUREX_SNAPSHOT": "late", "AFL_PYTHON_MODULE": "makes_input_come_by_file"}]
+SETTINGS = [{"CLOSUREX_CHECK": "1"}, *QUICK * 6]
 
 
-def compare_batches(program, flags, seed, sequences, folder):
+def compare_batches(program, flags, seed, sequences, folder, first_setting):
     plain = program("operations", "-lm", *flags, reference=True)
     ours = program("operations", "-lm", *flags)
     in_place = []
-    for number, env in zip(range(-(-sequences // BATCH_SIZE)), itertools.cycle(SETTINGS)):
+    settings = itertools.islice(itertools.cycle(SETTINGS), first_setting, None)
+    for number, env in zip(range(-(-sequences // BATCH_SIZE)), settings):
         batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE)
         expected = batch.play(plain, folder / "fork")
         assert len({run.stdout for run in expected}) > BATCH_SIZE / 2, "the digests say too little"
@@ -35,9 +36,9 @@ def compare_batches(program, flags, seed, sequences, folder):
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_sequences(shard, program, seed, request, tmp_path):
     sequences = request.config.getoption("--sequences") // SHARDS
-    compare_batches(program, [], f"{seed}/{shard}", sequences, tmp_path)
+    compare_batches(program, [], f"{seed}/{shard}", sequences, tmp_path, shard)
 
 
 def test_sequences_under_asan(program, seed, request, tmp_path):
     sequences = request.config.getoption("--sequences") // 20
-    compare_batches(program, ["-fsanitize=address"], f"{seed}/asan", sequences, tmp_path)
+    compare_batches(program, ["-fsanitize=address"], f"{seed}/asan", sequences, tmp_path, 1)
