@@ -39,8 +39,9 @@ static bool can_remake(const struct cx_region *region) {
 /* A part that is made again never merges with the rest, and then a later run could not mremap the
  * whole. That does not matter for the heap, a reserve or a sanitizer's shadow. */
 static bool must_stay_whole(const struct cx_region *region) {
+  uintptr_t old_break = cx_state()->mappings->old_break;
   return !cx_region_is_reserve(region) && cx_size(region->range) <= CX_GIB &&
-         region != cx_region_from(cx_state()->mappings->old_break - 1);
+         !cx_overlap(region->range, (struct cx_range){old_break - 1, old_break});
 }
 
 static bool add_damage(struct cx_damage damage, const struct cx_region *region) {

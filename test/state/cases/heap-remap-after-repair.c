@@ -8,7 +8,7 @@
 static char *area;
 
 __attribute__((constructor)) static void set_up(void) {
-  area = mmap(NULL, 8 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  area = mmap(NULL, 300 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   memset(area, 7, 8 * 4096);
 }
 
