@@ -100,6 +100,16 @@ static long open_file(const struct input *self) {
 
 static bool has_room(void) { return cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT; }
 
+/* With a bad descriptor and no path they do nothing, unless something blocks them. */
+static bool has_delivery_calls(void) {
+  static const short numbers[] = {SYS_ftruncate, SYS_lseek, SYS_lstat, SYS_pwrite64, SYS_unlink};
+  for (size_t i = 0; i < CX_COUNT(numbers); i++) {
+    long result = cx_syscall(numbers[i], -1, 0, 0, 0, 0, 0);
+    if (result != -EBADF && result != -EFAULT) return false;
+  }
+  return true;
+}
+
 void input_choose(void) {
   struct input *self = input();
   struct stat now = {0};
@@ -109,7 +119,8 @@ void input_choose(void) {
   if (__afl_sharedmem_fuzzing || (self->route == ROUTE_STDIN &&
                                   (cx_sys(fstat, 0, &now) < 0 || !cx_same_file(&now, &self->file))))
     self->route = ROUTE_UNKNOWN;
-  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room()) return;
+  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room() || !has_delivery_calls())
+    return;
   self->fd = (int)cx_hide_fd(self->route == ROUTE_STDIN ? cx_sys(dup, 0) : open_file(self));
   self->asked = self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 &&
                 S_ISREG(self->file.st_mode) && self->file.st_nlink == 1;
@@ -120,7 +131,8 @@ void input_move_aside(void) {
   if (!input_is_copied()) return;
   struct cx_range old = cx_mapping_around((uintptr_t)__afl_fuzz_len);
   size_t size = cx_size(old);
-  uint8_t *place = old.start == (uintptr_t)__afl_fuzz_len ? cx_allocate(cx_page_up(size), true) : NULL;
+  uint8_t *place =
+      old.start == (uintptr_t)__afl_fuzz_len ? cx_allocate(cx_page_up(size), true) : NULL;
   if (!place ||
       cx_failed(cx_sys(mremap, old.start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
     return;
