@@ -2,6 +2,7 @@
 // root, through writable folders, outermost first, to single files.
 #include "afl-plugin/cli/triage/run/sandbox.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,14 +15,15 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/triage/paths.h"
 
-// Without overlays, this many small files of a writable folder are copied; the rest is read-only.
-enum { MOST_COPIES = 256, MOST_COPIED_BYTES = 1 << 20 };
+// Without overlays, this many small files of a writable folder are copied, and its subfolders if
+// they are small; the rest is read-only.
+enum { MOST_COPIES = 256, MOST_COPIED_BYTES = 1 << 20, SMALL_FOLDER = 16, MOST_FOLDERS = 16 };
 
 struct plan {
   const struct recipe *recipe;
   struct strings command;
   struct strings writable; // real paths of folders
-  int copies;
+  int copies, folders;
 };
 
 __attribute__((sentinel)) static void add(struct plan *plan, ...) {
@@ -40,6 +42,15 @@ static void add_copy(struct plan *plan, const char *option, const char *source, 
   add(plan, option, format("%d", fd), path, NULL);
 }
 
+static bool is_small_folder(const char *folder) {
+  DIR *listing = opendir(folder);
+  int entries = -2; // . and ..
+  while (listing && entries <= SMALL_FOLDER && readdir(listing)) entries++;
+  return listing && closedir(listing) == 0 && entries <= SMALL_FOLDER;
+}
+
+static void add_entries(struct plan *plan, const char *source, const char *path);
+
 static void add_entry(struct plan *plan, const char *source, const char *path) {
   struct stat status;
   char link[PATH_MAX] = "";
@@ -49,6 +60,9 @@ static void add_entry(struct plan *plan, const char *source, const char *path) {
   else if (S_ISREG(status.st_mode) && status.st_size <= MOST_COPIED_BYTES &&
            access(source, R_OK) == 0 && plan->copies++ < MOST_COPIES)
     add_copy(plan, "--file", source, path);
+  else if (S_ISDIR(status.st_mode) && access(source, W_OK) == 0 && is_small_folder(source) &&
+           plan->folders++ < MOST_FOLDERS)
+    add(plan, "--dir", path, NULL), add_entries(plan, source, path);
   else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
     add(plan, "--ro-bind-try", source, path, NULL);
 }
