@@ -57,7 +57,8 @@ static void send_signal(unsigned a, unsigned b) {
   sigaction(some_signal(a), NULL, &action);
   sigprocmask(SIG_BLOCK, NULL, &blocked);
   if (action.sa_handler == SIG_DFL && !sigismember(&blocked, some_signal(a))) return;
-  note(b % 2 ? raise(some_signal(a)) : kill(getpid(), some_signal(a)));
+  // Not kill(): where a test blocks getpid, that would be kill(-1) and reach every process.
+  note(b % 2 ? raise(some_signal(a)) : sigqueue(getpid(), some_signal(a), (union sigval){0}));
 }
 
 static void set_signal_stack(unsigned a, unsigned b) {
