@@ -97,6 +97,31 @@ function cx_call_on_stack
   ret
   .cfi_endproc
 
+function cx_call_without_trace
+  .cfi_startproc
+  mov %rsi, %r8
+  mov %rdi, %rax
+  mov %rsi, %rdi
+  lea -CX_TRACE_SIZE(%rsp), %rsi
+  mov $CX_TRACE_SIZE, %ecx
+  rep movsb
+  push %r8
+  .cfi_adjust_cfa_offset 8
+  call *%rax
+  pop %rsi
+  .cfi_adjust_cfa_offset -8
+  lea -CX_TRACE_SIZE(%rsp), %rdi
+  mov $CX_TRACE_SIZE, %ecx
+  rep movsb
+  ret
+  .cfi_endproc
+
+/* cx_client(), for assembly: it changes only %rax. */
+function cx_client_pointer
+  mov cx_state_cell(%rip), %rax
+  mov CX_STATE_CLIENT(%rax), %rax
+  ret
+
 function cx_thread_pointer
   mov %fs:0, %rax
   ret

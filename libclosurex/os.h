@@ -20,6 +20,8 @@
 #include <time.h>
 #include <ucontext.h>
 
+#include "libclosurex/gate.h"
+
 #pragma GCC visibility push(hidden)
 
 #define CX_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -76,6 +78,9 @@ void cx_signal_return(void);
 void cx_gate(void);
 /* Runs work(argument) on the stack that ends at `top`. */
 void cx_call_on_stack(void (*work)(void *), void *argument, void *top);
+/* Calls work(), and then puts back the CX_TRACE_SIZE bytes below the stack pointer, by way of
+ * `room`. */
+void cx_call_without_trace(void (*work)(void), void *room);
 /* Continues the program from a signal frame, and returns the value given to cx_leave_program. */
 int cx_enter_program(const ucontext_t *frame, void **way_back);
 _Noreturn void cx_leave_program(int value, void *way_back);

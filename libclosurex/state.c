@@ -8,6 +8,7 @@
 _Static_assert(offsetof(struct cx_state, gate_open) == CX_GATE_OPEN, "gate.h");
 _Static_assert(offsetof(struct cx_state, shared) == CX_GATE_NOTES, "gate.h");
 _Static_assert(offsetof(struct cx_shared, notes.flags) == 0, "gate.h");
+_Static_assert(offsetof(struct cx_state, client) == CX_STATE_CLIENT, "gate.h");
 _Static_assert(offsetof(struct cx_state, gate_stack) == CX_GATE_STACK, "gate.h");
 _Static_assert(offsetof(struct cx_state, program_stack) == CX_GATE_PROGRAM_STACK, "gate.h");
 _Static_assert((CX_NOTE_THREAD | CX_NOTE_CHILD | CX_NOTE_SPOILED) == CX_GATE_BARRED_BY, "gate.h");

@@ -8,11 +8,11 @@
 enum { AFL_CONTROL_FD = 198, AFL_STATUS_FD = 199, AFL_MAX_INPUT = 1 << 20 };
 enum { AFL_LSAN_STATUS = 23, AFL_MSAN_STATUS = 86 };
 
-void __afl_manual_init(void);
+void __afl_auto_init(void), __afl_manual_init(void);
 int __afl_persistent_loop(unsigned count);
 void __afl_coverage_on(void), __afl_coverage_off(void);
 
-extern uint32_t __afl_already_initialized_init, __afl_already_initialized_forkserver;
+extern uint32_t __afl_already_initialized_forkserver;
 extern uint8_t *__afl_area_ptr;
 extern uint32_t __afl_map_size;
 extern void *__afl_cmp_map;

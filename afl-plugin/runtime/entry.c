@@ -4,32 +4,11 @@
 #include "afl-plugin/runtime/server.h"
 #include "libclosurex/seed/seed.h"
 
-typedef int main_function(int, char **, char **);
 typedef void initialiser(int, char **, char **);
 
-int __real___libc_start_main(main_function *entry, int argc, char **argv, void *init, void *fini,
-                             void *loader_fini, void *stack_end);
-
-static main_function *program_main;
-
-/* The RenameMain pass puts a call of this in front of main. */
-__attribute__((visibility("default"))) void __closurex_enter(void) {
-  if (server() && !server()->deferred) takeover_start();
-}
-
-/* The link step's way in, for a main that the pass has not seen. */
-static int enter_main(int argc, char **argv, char **environment) {
-  __closurex_enter();
-  __attribute__((musttail)) return program_main(argc, argv, environment);
-}
-
-__attribute__((weak, visibility("default"))) int
-__wrap___libc_start_main(main_function *entry, int argc, char **argv, void *init, void *fini,
-                         void *loader_fini, void *stack_end) {
-  program_main = entry;
-  /* In a static program nothing is set up yet, so we cannot tell whether there is a fuzzer. */
-  return __real___libc_start_main(enter_main, argc, argv, init, fini, loader_fini, stack_end);
-}
+/* The RenameMain pass puts a call of this in front of main. As a rule AFL++'s constructor has come
+ * first, and the server is ours already. */
+__attribute__((visibility("default"))) void __closurex_enter(void) { takeover_start(); }
 
 static void apply_seed(const struct settings *settings) {
   long result = cx_seed_install(settings->seed);
@@ -67,14 +46,12 @@ static void before_constructors(int argc, char **argv, char **environment) {
 }
 
 /* Runs after AFL++ has attached its maps (priority 3), and before it can start its server (5). */
-static void hold_back_afl(int argc, char **argv, char **environment) {
+static void start_early(int argc, char **argv, char **environment) {
   (void)argc;
   (void)argv;
   (void)environment;
-  if (!server() || !program_main) return;
-  __afl_already_initialized_init = 1;
-  if (settings_find(&server()->settings, "AFL_EARLY_FORKSERVER")) __closurex_enter();
+  if (server() && settings_find(&server()->settings, "AFL_EARLY_FORKSERVER")) takeover_start();
 }
 
 __attribute__((used, section(".preinit_array"))) static initialiser *first = before_constructors;
-__attribute__((used, section(".init_array.00004"))) static initialiser *second = hold_back_afl;
+__attribute__((used, section(".init_array.00004"))) static initialiser *second = start_early;

@@ -143,7 +143,7 @@ static void renew_channels(void *unused) {
   cx_channels_renew();
 }
 
-pid_t origin_serve(void) {
+static void serve(void) {
   struct server *self = server();
   self->program_mask = cx_set_mask(~0UL);
   cx_detour_undo(&self->fork_detour);
@@ -163,5 +163,9 @@ pid_t origin_serve(void) {
   if (cx_sys(getppid) != self->origin) cx_exit_now(1);
   cx_work_aside(renew_channels, NULL);
   cx_set_mask(self->program_mask);
+}
+
+pid_t origin_serve(void) {
+  cx_call_without_trace(serve, server()->stack_leftovers);
   return 0;
 }

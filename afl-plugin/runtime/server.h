@@ -53,6 +53,11 @@ struct tally {
 
 /* Private to each process. The pointers to parts are null until the handshake is near. */
 struct server {
+  /* For stand-in.S. */
+  void *return_address;
+  void (*afl_start)(void);
+  char stack_leftovers[CX_TRACE_SIZE];
+
   struct plan *plan;   /* shared */
   struct tally *tally; /* shared */
   struct wire *wire;
@@ -61,7 +66,7 @@ struct server {
   struct coverage *coverage;
   struct sealing *sealing;
 
-  bool persistent, deferred, handed_over, exit_is_hooked, is_child, has_fallen_back;
+  bool persistent, deferred, handed_over, is_ready, exit_is_hooked, is_child, has_fallen_back;
   int crash_status; /* AFL_CRASH_EXITCODE, or -1 */
   pid_t origin;
   uint64_t program_mask;
@@ -76,7 +81,10 @@ static inline struct server *server(void) { return cx_client(); }
 
 /* takeover.c */
 void takeover_prepare(const struct settings *settings);
+/* Starts the server here, unless it has been started. */
 void takeover_start(void);
+/* stand-in.S, and the two steps that it calls. */
+void takeover_stand_in(void), takeover_before_handshake(void), takeover_after_handshake(void);
 /* Says why every run is forked; with CLOSUREX_MODE=strict, ends the process instead. */
 void takeover_announce_fallback(const struct settings *settings,
                                 const struct cx_obstacle *obstacle);

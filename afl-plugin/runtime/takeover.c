@@ -62,8 +62,10 @@ static bool create_server(const struct settings *settings, struct cx_obstacle *o
   cx_channels_note_outsiders();
   input_find_route();
   exit_prepare();
-  /* __AFL_INIT() may be in a shared library, where no linker option of ours reaches it. */
-  cx_detour(&self->init_detour, (uintptr_t)__afl_manual_init, (uintptr_t)takeover_start);
+  /* AFL++ starts its server in a constructor, or at __AFL_INIT(), which may be in a shared library.
+   */
+  self->afl_start = self->deferred ? __afl_manual_init : __afl_auto_init;
+  cx_detour(&self->init_detour, (uintptr_t)self->afl_start, (uintptr_t)takeover_stand_in);
   return true;
 }
 
@@ -97,23 +99,27 @@ static void prepare_origin(void *ready) {
   *(bool *)ready = true;
 }
 
-void takeover_start(void) {
+void takeover_before_handshake(void) {
   struct server *self = server();
-  if (self->handed_over) return;
   self->handed_over = true;
   cx_detour_undo(&self->init_detour);
-  bool ready = false;
-  if (!__afl_already_initialized_forkserver) cx_work_aside(prepare_origin, &ready);
-  if (!ready) {
-    cx_close_hidden_fds();
-    cx_set_client(NULL);
-  }
-  __afl_manual_init();
+  if (!__afl_already_initialized_forkserver) cx_work_aside(prepare_origin, &self->is_ready);
+  if (!self->is_ready) cx_close_hidden_fds();
+}
+
+void takeover_after_handshake(void) {
+  struct server *self = server();
   if (self->is_child) {
     plan_follow();
-  } else if (ready) { /* nobody shook hands, so this is a single, ordinary run */
+  } else if (self->is_ready) { /* nobody shook hands, so this is a single, ordinary run */
     cx_detour_undo(&self->fork_detour);
     cx_close_hidden_fds();
     self->plan->child = CHILD_ORDINARY;
+  } else {
+    cx_set_client(NULL);
   }
+}
+
+void takeover_start(void) {
+  if (server() && !server()->handed_over && !server()->deferred) takeover_stand_in();
 }

@@ -51,7 +51,6 @@ static void add_passes(struct words *command, const struct request *request) {
 // global is what lies there under afl-clang-fast.
 static void add_runtime(struct words *command) {
   add_for_linker(command, find_own_file("runtime.o"));
-  add_for_linker(command, "--wrap=__libc_start_main");
   add_for_linker(command, format("--dynamic-list=%s", find_own_file("exports.list")));
 }
 

@@ -39,7 +39,7 @@ def symbols(binary: Path, *options: str) -> list[str]:
 
 
 def has_runtime(binary: Path) -> bool:
-    return "__wrap___libc_start_main" in symbols(binary, "--defined-only")
+    return "__closurex_boundary" in symbols(binary, "--defined-only")
 
 
 def script(path: Path, body: str) -> Path:

@@ -43,7 +43,8 @@ static char *reason_for_doubt(const struct session *session, const struct tally 
   if (tally->hangs == session->corpus.count)
     return copy_string("nothing was compared, because every input timed out; raise -t");
   return copy_string("nothing was compared in full, because no input ran to its end with a steady "
-                     "result; leave out what varies with --ignore, or set CLOSUREX_SEED");
+                     "result; leave out what varies with --ignore, set CLOSUREX_SEED, or fix "
+                     "addresses by running this under setarch -R");
 }
 
 static json_t *list_aspects(unsigned aspects) {
