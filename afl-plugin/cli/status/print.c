@@ -85,8 +85,9 @@ static void print_restoring(const json_t *server) {
              *reason ? "; " : "", reason);
   const char *breaker = text_at(server, "seal_broken_by");
   if (count_at(server, "runs_sealed") || count_at(server, "seals_broken"))
-    print_line(ROW "%llu runs; %llu attempts were made again%s%s", "sealed", count_at(server, "runs_sealed"),
-               count_at(server, "seals_broken"), *breaker ? ", lately for " : "", breaker);
+    print_line(ROW "%llu runs; %llu attempts were made again%s%s", "sealed",
+               count_at(server, "runs_sealed"), count_at(server, "seals_broken"),
+               *breaker ? ", lately for " : "", breaker);
   if (count_at(server, "cache_hits") || count_at(server, "cache_misses"))
     print_line(ROW "%llu hits, %llu misses", "prefixes", count_at(server, "cache_hits"),
                count_at(server, "cache_misses"));
