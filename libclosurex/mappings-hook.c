@@ -166,7 +166,12 @@ static bool serve_madvise(const struct cx_call *call, struct cx_range range, lon
 static bool shrink_heap(struct cx_range going) {
   struct cx_range old = {going.start,
                          CX_MIN(going.end, cx_page_up(cx_state()->mappings->old_break))};
-  if (old.start < old.end && !displace(old, MREMAP_DONTUNMAP)) return false;
+  while (old.start < old.end) {
+    const struct cx_region *region = cx_region_around((struct cx_range){old.start, old.start + 1});
+    if (!region || !region->heap || !displace(cx_intersect(old, region->range), MREMAP_DONTUNMAP))
+      return false;
+    old.start = region->range.end;
+  }
   for (struct cx_block *block = NULL; (block = cx_blocks_find(going));) {
     cx_block_count(block);
     if (block->range.start < going.start)

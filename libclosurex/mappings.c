@@ -39,9 +39,7 @@ static bool can_remake(const struct cx_region *region) {
 /* A part that is made again never merges with the rest, and then a later run could not mremap the
  * whole. That does not matter for the heap, a reserve or a sanitizer's shadow. */
 static bool must_stay_whole(const struct cx_region *region) {
-  uintptr_t old_break = cx_state()->mappings->old_break;
-  return !cx_region_is_reserve(region) && cx_size(region->range) <= CX_GIB &&
-         !cx_overlap(region->range, (struct cx_range){old_break - 1, old_break});
+  return !cx_region_is_reserve(region) && cx_size(region->range) <= CX_GIB && !region->heap;
 }
 
 static bool add_damage(struct cx_damage damage, const struct cx_region *region) {
@@ -80,10 +78,9 @@ static bool note_damage(uintptr_t start, size_t size) { return note_change(start
 
 static bool note_break(uintptr_t wanted) {
   uintptr_t end = cx_page_up(cx_state()->mappings->old_break);
-  if (!wanted || cx_page_up(wanted) >= end) return true;
-  const struct cx_region *heap = cx_region_from(end - 1);
-  uintptr_t start = CX_MAX(cx_page_up(wanted), heap->range.start);
-  return heap == cx_regions_end() || start >= end || note_damage(start, end - start);
+  /* The heap may be many mappings, and the kernel unmaps all that are in the way. */
+  return !wanted || wanted >= end || cx_page_up(wanted) == end ||
+         note_damage(cx_page_up(wanted), end - cx_page_up(wanted));
 }
 
 static bool can_undo(const struct cx_call *call) {

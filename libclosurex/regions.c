@@ -27,6 +27,7 @@ static struct cx_region parse_heading(const char *at) {
   cx_parse(&at, 16);
   bool has_file = cx_parse(&at, 10) != 0;
   while (*at == ' ') at++;
+  region.heap = cx_equal(at, "[heap]");
   region.stack = cx_equal(at, "[stack]");
   region.vdso = cx_equal(at, "[vdso]");
   region.kernel = cx_after(at, "[v") || cx_after(at, "[uprobes");

@@ -11,7 +11,7 @@ struct cx_region {
   int rights;
   size_t resident; /* bytes, swapped ones included */
   size_t unshared; /* of those, the ones that no other process maps */
-  bool shared, anonymous, stack, vdso, kernel, huge, hugetlb;
+  bool shared, anonymous, heap, stack, vdso, kernel, huge, hugetlb;
   bool wipe_on_fork, dont_fork, droppable;
 };
 

@@ -6,7 +6,7 @@ import random
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 from support.forkserver import ForkServer, Run
 
@@ -15,6 +15,15 @@ STEP_BYTES = 5
 
 def random_steps(rng: random.Random, most: int) -> bytes:
     return rng.randbytes(STEP_BYTES * rng.randint(0, most))
+
+
+def narrow_steps(rng: random.Random) -> Callable[[random.Random, int], bytes]:
+    """Draws from a few operations and operands only, so that they meet each other often."""
+    operations = [rng.randbytes(2) for _ in range(rng.randint(4, 12))]
+    operands = [rng.randbytes(1) for _ in range(rng.randint(2, 6))]
+    return lambda rng, most: b"".join(
+        rng.choice(operations) + rng.choice(operands) + rng.randbytes(2)
+        for _ in range(rng.randint(0, most)))
 
 
 def observed(run: Run) -> tuple[str, list[bytes], list[int]]:
@@ -29,11 +38,12 @@ class Batch:
     inputs: list[bytes]
 
     @staticmethod
-    def draw(seed: str, size: int, start_up_steps: int = 12) -> Batch:
+    def draw(seed: str, size: int, start_up_steps: int = 12, narrow: bool = False) -> Batch:
         rng = random.Random(seed)
-        start_up = {name: random_steps(rng, start_up_steps).hex()
+        steps = narrow_steps(rng) if narrow else random_steps
+        start_up = {name: steps(rng, start_up_steps).hex()
                     for name in ("BEFORE_MAIN", "BEFORE_INPUT")}
-        return Batch(start_up, [random_steps(rng, 16) for _ in range(size)])
+        return Batch(start_up, [steps(rng, 16) for _ in range(size)])
 
     def play(self, binary: Path, folder: Path, env: dict[str, str] | None = None,
              launcher: Sequence[str | Path] = ()) -> list[Run]:

@@ -10,7 +10,7 @@ import pytest
 
 from .sequences import Batch, starts_in_place
 
-BATCH_SIZE = 250
+BATCH_SIZE = 100
 SHARDS = 4
 QUICK = [{}, {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_SNAPSHOT": "main"},
          {"CLOSUREX_SNAPSHOT": "late", "AFL_PYTHON_MODULE": "makes_input_come_by_file"}]
@@ -20,16 +20,17 @@ SETTINGS = [{"CLOSUREX_CHECK": "1"}, *QUICK * 6]
 def compare_batches(program, flags, seed, sequences, folder, first_setting):
     plain = program("operations", "-lm", *flags, reference=True)
     ours = program("operations", "-lm", *flags)
-    in_place = []
+    in_place, variety = [], []
     settings = itertools.islice(itertools.cycle(SETTINGS), first_setting, None)
     for number, env in zip(range(-(-sequences // BATCH_SIZE)), settings):
-        batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE)
+        batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE, narrow=number % 2 == 1)
         expected = batch.play(plain, folder / "fork")
-        assert len({run.stdout for run in expected}) > BATCH_SIZE / 2, "the digests say too little"
+        variety.append(len({run.stdout for run in expected}))
         runs = batch.play(ours, folder / "ours", env)
         batch.check_same(plain, runs, expected)
         in_place.append(starts_in_place(runs))
         shutil.rmtree(folder)
+    assert max(variety) > BATCH_SIZE / 2, "the digests say too little"
     assert any(in_place), "few runs shared a process, so little was tested"
 
 

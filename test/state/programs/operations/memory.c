@@ -15,6 +15,11 @@ static struct block {
   size_t size;
 } blocks[BLOCKS];
 
+static struct link {
+  struct link *next;
+  unsigned value;
+} *chain;
+
 static struct region {
   volatile char *start;
   long pages;
@@ -62,6 +67,22 @@ static void trim_heap(unsigned a, unsigned b) {
 #if !__has_feature(address_sanitizer)
   malloc_trim(a);
 #endif
+}
+
+static void fill_heap(unsigned a, unsigned b) {
+  for (unsigned i = 0; i <= a % 8; i++) {
+    struct link *link = malloc(sizeof *link + b * 400);
+    *link = (struct link){chain, a};
+    chain = link;
+  }
+}
+
+static void empty_heap(unsigned a, unsigned b) {
+  for (struct link *link = chain; link && a-- % 32; link = chain) {
+    chain = link->next;
+    free(link);
+  }
+  if (b & 1) trim_heap(b, 0);
 }
 
 static void move_break(unsigned a, unsigned b) {
@@ -133,6 +154,8 @@ const struct operation memory_operations[] = {
     OPERATION(reallocate, 40, BEFORE_MAIN),
     OPERATION(write_block, 80, BEFORE_MAIN),
     OPERATION(trim_heap, 10, BEFORE_MAIN),
+    OPERATION(fill_heap, 40, BEFORE_MAIN),
+    OPERATION(empty_heap, 40, BEFORE_MAIN),
     OPERATION(move_break, 10, BEFORE_MAIN),
     OPERATION(map, 50, BEFORE_MAIN),
     OPERATION(write_page, 100, BEFORE_MAIN),
@@ -155,6 +178,7 @@ void observe_memory(void) {
   note(break_page ? *break_page : -1);
   for (struct block *block = blocks; block < blocks + BLOCKS; block++)
     for (size_t at = 0; at < block->size; at += stride(at)) note(block->start[at]);
+  for (struct link *link = chain; link; link = link->next) note(link->value);
   for (struct region *region = regions; region < regions + REGIONS; region++)
     for (long i = 0; i < region->pages && region->rights; i++) note(region->start[i * PAGE]);
 }
