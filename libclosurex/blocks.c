@@ -1,5 +1,6 @@
 /* The block cache. See blocks.h. */
 #include "libclosurex/blocks.h"
+#include "libclosurex/keys.h"
 #include "libclosurex/pagemap.h"
 #include "libclosurex/regions.h"
 #include "libclosurex/state.h"
@@ -61,7 +62,11 @@ bool cx_blocks_prepare(struct cx_obstacle *obstacle) {
   bool limited = cx_limit(RLIMIT_AS) != RLIM_INFINITY || cx_limit(RLIMIT_DATA) != RLIM_INFINITY;
   blocks->worth_parking = WORTH_PARKING;
   blocks->cache_limit = limited ? 0 : CACHE_PAGES;
-  return (blocks->slots && blocks->bitmaps) || cx_out_of_memory(obstacle);
+  return blocks->slots && blocks->bitmaps ? cx_keys_prepare(obstacle) : cx_out_of_memory(obstacle);
+}
+
+bool cx_blocks_can_be_closed(void) {
+  return cx_state()->blocks->reserves_keep_pages && cx_state()->blocks->cache_limit;
 }
 
 static void forget_pages_from(struct cx_block *block, size_t first) {
@@ -73,6 +78,7 @@ static void forget_pages_from(struct cx_block *block, size_t first) {
 }
 
 static void close_reserve(struct cx_range range) {
+  cx_keys_forget(range);
   cx_sys(mmap, range.start, cx_size(range), PROT_NONE, CX_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1,
          0);
 }
@@ -171,7 +177,8 @@ bool cx_blocks_open_reserve(struct cx_range range) {
         !cx_overlap(block->range, range))
       continue;
     if (block->range.start == range.start && block->range.end == range.end &&
-        cx_sys(mprotect, range.start, cx_size(range), CX_READ_WRITE) == 0) {
+        (cx_keys_open(range) ||
+         cx_sys(mprotect, range.start, cx_size(range), CX_READ_WRITE) == 0)) {
       set_state(block, CX_BLOCK_LIVE);
       return true;
     }
@@ -279,7 +286,8 @@ static bool park(struct cx_block *block) {
     return false;
   if (block->kind == CX_BLOCK_RESERVE)
     return blocks->reserves_keep_pages && clear(block) &&
-           cx_sys(mprotect, block->range.start, size, PROT_NONE) == 0;
+           (cx_keys_close(block->range) ||
+            cx_sys(mprotect, block->range.start, size, PROT_NONE) == 0);
   /* brk() refuses to shrink over a hole, so a heap block leaves an empty mapping behind. */
   int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (block->kind == CX_BLOCK_HEAP ? MREMAP_DONTUNMAP : 0);
   return block->resident >= blocks->worth_parking && keep_pages_small(block) && clear(block) &&

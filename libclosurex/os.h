@@ -134,6 +134,17 @@ static inline uintptr_t cx_gs_base(void) {
   return base;
 }
 
+/* These two need a key from pkey_alloc. */
+static inline void cx_set_key_rights(uint32_t rights) {
+  __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
+}
+
+static inline uint32_t cx_key_rights(void) {
+  uint32_t rights = 0;
+  __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
+  return rights;
+}
+
 static inline bool cx_overlap(struct cx_range a, struct cx_range b) {
   return a.start < b.end && b.start < a.end;
 }

@@ -36,6 +36,10 @@ void cx_signals_forked(void) {
   if (hides_children(action)) set_action(SIGCHLD, action);
 }
 
+bool cx_signals_has_handler(int number) {
+  return cx_state()->signals->actions[number].handler > (uintptr_t)SIG_IGN;
+}
+
 bool cx_signals_note(const struct cx_call *call) {
   int number = (int)call->arg[0];
   switch (call->number) {

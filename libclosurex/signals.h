@@ -8,6 +8,8 @@
 
 bool cx_signals_prepare(struct cx_obstacle *obstacle);
 void cx_signals_forked(void);
+/* At the snapshot. */
+bool cx_signals_has_handler(int number);
 /* False if the call is not about signals. */
 bool cx_signals_note(const struct cx_call *call);
 /* `last_mask` is the mask that the run ended with. The mask itself comes back with the frame. */

@@ -112,6 +112,7 @@ struct cx_state {
   struct cx_freezer *freezer;
   struct cx_hot *hot;
   struct cx_keeper *keeper;
+  struct cx_keys *keys;
   struct cx_mappings *mappings;
   struct cx_pagemap *pagemap;
   struct cx_process *process;

@@ -4,9 +4,11 @@
 
 #include "libclosurex/hooks.h"
 #include "libclosurex/hot.h"
+#include "libclosurex/keys.h"
 #include "libclosurex/mappings.h"
 #include "libclosurex/regions.h"
 #include "libclosurex/sealed/files.h"
+#include "libclosurex/sealed/heap.h"
 
 /* cx_shared.seal. The fuzzer does not time a sealed run, so the keeper breaks one that lasts. */
 enum { NO_SEAL, SEALED, SEEN_ONCE, SIGNALLING, SIGNALLED };
@@ -19,6 +21,7 @@ struct cx_sealed {
   volatile bool must_break;
   unsigned calls, ticks;
   struct cx_action program_action;
+  struct cx_sealed_heap heap;
   struct cx_sealed_files files;
 };
 
@@ -27,9 +30,11 @@ bool cx_sealed_prepare(const void *const *own_maps, size_t count) {
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     if (cx_region_is_foreign_shared(region, own_maps, count)) return false;
   uint64_t mask = *(const uint64_t *)&cx_state()->frame->uc_sigmask;
-  return !cx_hot_has_kept_variables() && !(mask & CX_SIGNAL_BIT(SIGSYS)) &&
-         cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) == 0 && CX_CREATE(sealed) &&
-         cx_sealed_files_prepare(&cx_state()->sealed->files);
+  if (cx_hot_has_kept_variables() || mask & CX_SIGNAL_BIT(SIGSYS) ||
+      cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) < 0 || !CX_CREATE(sealed))
+    return false;
+  cx_sealed_heap_prepare(&cx_state()->sealed->heap);
+  return cx_sealed_files_prepare(&cx_state()->sealed->files);
 }
 
 static _Noreturn void break_seal(long call) {
@@ -62,6 +67,8 @@ void cx_sealed_disarm(void) {
   if (!sealed || !sealed->armed) return;
   cx_sys(rt_sigaction, SIGSYS, &sealed->program_action, NULL, sizeof(uint64_t));
   sealed->armed = false;
+  cx_sealed_heap_give_up(&sealed->heap);
+  if (!cx_keys_give_up()) cx_exit_now(0); /* the next runner serves the request */
 }
 
 /* The keeper's signal must not reach a later run. */
@@ -79,6 +86,7 @@ int cx_run_sealed(const struct cx_sealed_input *input) {
   struct cx_sealed *sealed = state->sealed;
   if (!arm(sealed) || sealed->program_action.flags & SA_RESETHAND) return CX_SEAL_BROKEN;
   cx_sealed_files_begin(&sealed->files, input);
+  cx_sealed_heap_begin(&sealed->heap);
   sealed->calls = 0;
   sealed->must_break = false;
   sealed->mapped_input = (struct cx_range){0};
@@ -87,7 +95,8 @@ int cx_run_sealed(const struct cx_sealed_input *input) {
   int status = cx_enter_run();
   sealed->selector = false;
   end_watch(&state->shared->seal);
-  return cx_noted(CX_NOTE_SPOILED) ? CX_SEAL_BROKEN : status;
+  if (!cx_noted(CX_NOTE_SPOILED) && !cx_sealed_heap_end(&sealed->heap)) cx_spoil(SYS_brk);
+  return cx_keys_end_run() && !cx_noted(CX_NOTE_SPOILED) ? status : CX_SEAL_BROKEN;
 }
 
 void cx_sealed_mind(pid_t runner) {
@@ -140,6 +149,7 @@ static bool ask_for_signal_stack(const struct cx_call *call, long *result) {
 
 static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *result) {
   const unsigned long *arg = call->arg;
+  if (cx_sealed_heap_is_exposed_by(&sealed->heap, call)) return false;
   switch (call->number) {
   case SYS_getegid:
   case SYS_geteuid:
@@ -155,8 +165,10 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
   case SYS_sigaltstack: return ask_for_signal_stack(call, result);
   case SYS_futex: return (int)arg[1] == FUTEX_WAKE_PRIVATE && arg[0] % 4 == 0; /* nobody waits */
   case SYS_rt_sigaction: return (int)arg[0] != SIGSYS && cx_hook_serve(call, result);
-  case SYS_alarm:
   case SYS_brk:
+    return sealed->heap.serving ? cx_sealed_heap_move(&sealed->heap, arg[0], result)
+                                : cx_hook_serve(call, result);
+  case SYS_alarm:
   case SYS_munmap:
   case SYS_setitimer:
   case SYS_umask: return cx_hook_serve(call, result);

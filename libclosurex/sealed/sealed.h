@@ -35,7 +35,7 @@ unsigned cx_sealed_calls(void);
 
 /* From the gate. Does not return if the call breaks the seal. */
 long cx_sealed_serve(const struct cx_call *call);
-/* Gives the program its SIGSYS back. */
+/* Gives the program back its SIGSYS, and takes away what only sealed runs may meet. */
 void cx_sealed_disarm(void);
 /* In the keeper, at every tick. */
 void cx_sealed_mind(pid_t runner);

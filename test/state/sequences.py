@@ -36,18 +36,21 @@ class Batch:
 
     start_up: dict[str, str]
     inputs: list[bytes]
+    scope: dict[str, str]
 
     @staticmethod
-    def draw(seed: str, size: int, start_up_steps: int = 12, narrow: bool = False) -> Batch:
+    def draw(seed: str, size: int, start_up_steps: int = 12, narrow: bool = False,
+             only_memory: bool = False) -> Batch:
         rng = random.Random(seed)
         steps = narrow_steps(rng) if narrow else random_steps
         start_up = {name: steps(rng, start_up_steps).hex()
                     for name in ("BEFORE_MAIN", "BEFORE_INPUT")}
-        return Batch(start_up, [steps(rng, 16) for _ in range(size)])
+        return Batch(start_up, [steps(rng, 16) for _ in range(size)],
+                     {"ONLY_MEMORY": "1"} if only_memory else {})
 
     def play(self, binary: Path, folder: Path, env: dict[str, str] | None = None,
              launcher: Sequence[str | Path] = ()) -> list[Run]:
-        with ForkServer(binary, [], folder, self.start_up | (env or {}),
+        with ForkServer(binary, [], folder, self.start_up | self.scope | (env or {}),
                         launcher=launcher) as server:
             runs = [server.run(data) for data in self.inputs]
             server.hang_up()
@@ -63,7 +66,8 @@ class Batch:
         lists |= {f"run {i}, pid {runs[i].pid}": self.inputs[i]
                   for i in range(max(index - 2, 0), index + 1)}
         return "\n".join(
-            f"{name}: " + subprocess.check_output([plain, "describe"], input=steps).decode()
+            f"{name}: " + subprocess.check_output([plain, "describe"], input=steps,
+                                                  env=self.scope).decode()
             for name, steps in lists.items())
 
 

@@ -23,7 +23,8 @@ def compare_batches(program, flags, seed, sequences, folder, first_setting):
     in_place, variety = [], []
     settings = itertools.islice(itertools.cycle(SETTINGS), first_setting, None)
     for number, env in zip(range(-(-sequences // BATCH_SIZE)), settings):
-        batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE, narrow=number % 2 == 1)
+        batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE, narrow=number % 3 > 0,
+                           only_memory=number % 3 == 2)
         expected = batch.play(plain, folder / "fork")
         variety.append(len({run.stdout for run in expected}))
         runs = batch.play(ours, folder / "ours", env)

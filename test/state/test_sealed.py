@@ -1,6 +1,7 @@
 """Runs that are served without the kernel give the fork server's results, and so do those that
 turn out to need it."""
 
+import errno
 import random
 
 import pytest
@@ -20,17 +21,17 @@ def draw_input(rng, odd_share):
     return b"".join(map(bytes, steps))
 
 
-def play(binary, args, folder, inputs, env=None):
-    with ForkServer(binary, args, folder, env) as server:
+def play(binary, args, folder, inputs, env=None, launcher=()):
+    with ForkServer(binary, args, folder, env, launcher=launcher) as server:
         runs = [observed(server.run(data)) for data in inputs]
         server.hang_up()
         return runs, server
 
 
-def compare(program, flags, args, folder, inputs, env=None):
-    plain = program("file-calls", *flags, reference=True)
+def compare(program, flags, args, folder, inputs, env=None, name="file-calls", launcher=()):
+    plain = program(name, *flags, reference=True)
     expected, _ = play(plain, args, folder / "fork", inputs)
-    runs, server = play(program("file-calls", *flags), args, folder / "ours", inputs, env)
+    runs, server = play(program(name, *flags), args, folder / "ours", inputs, env, launcher)
     for data, run, right in zip(inputs, runs, expected, strict=True):
         assert run == right, data.hex(" ", 2)
     return server.final_stats()
@@ -58,3 +59,22 @@ def test_a_broken_seal_leaves_no_trace(program, seed, tmp_path, route):
         stats = compare(program, [], ROUTES[route], tmp_path / str(kind), inputs)
         broken += int(stats["seals_broken"]) > 0
     assert broken >= 12
+
+
+@pytest.mark.parametrize("flags, env, missing", [
+    ([], {}, None), ([], {"CLOSUREX_SNAPSHOT": "main"}, None), ([], {"CLOSUREX_CHECK": "1"}, None),
+    (["-static"], {}, None), (["-fsanitize=address"], {}, None),
+    (["-fsanitize=address"], {}, "pkey_alloc"), (["-fsanitize=address"], {}, "pkey_mprotect"),
+], ids=["late", "main", "checked", "static", "asan", "asan-no-keys", "asan-unusable-keys"])
+def test_a_heap_kept_in_place_cannot_be_told_from_a_new_one(program, deny, seed, tmp_path, flags,
+                                                            env, missing):
+    """Each odd step follows enough sealed runs to leave pages, and keys, for it to meet."""
+    rng = random.Random(seed)
+    launcher = deny(errno.ENOSYS, missing) if missing else ()
+    kinds = range(200, 203 if "-fsanitize=address" in flags else 208)
+    for number, (kind, args) in enumerate([*((kind, []) for kind in kinds), (201, ["early"])]):
+        inputs = [bytes([0, 101, 0, 102]) + draw_input(rng, 0) for _ in range(40)]
+        inputs[25:25] = [bytes([0, 101, kind, 101]) + draw_input(rng, 0)]
+        stats = compare(program, flags, args, tmp_path / str(number), inputs, env, "heap-calls",
+                        launcher)
+        assert int(stats["runs_sealed"]) > 0

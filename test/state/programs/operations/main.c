@@ -1,5 +1,6 @@
 // Decodes and applies lists of operations: before main from $BEFORE_MAIN, before the input is read
 // from $BEFORE_INPUT (both in hex), and then from the input. With an argument, names them instead.
+// With $ONLY_MEMORY it does and observes nothing else, so that runs can be sealed.
 #include "operations.h"
 
 #include <stdarg.h>
@@ -12,6 +13,7 @@ struct step {
 enum { MAX_STEPS = 64 };
 
 int by_assembly;
+static int only_memory;
 static uint64_t digest;
 
 void note(long value) {
@@ -37,14 +39,16 @@ long assembly_call(long number, ...) {
 
 static const struct operation *choose(int choice) {
   const struct operation *lists[] = {memory_operations, kernel_operations, process_operations};
-  for (int list = 0;; list = (list + 1) % 3)
+  for (int list = 0;; list = (list + 1) % (only_memory ? 1 : 3))
     for (const struct operation *operation = lists[list]; operation->name; operation++)
       if ((choice -= operation->weight * 16) < 0) return operation;
 }
 
+static int is_by_assembly(const struct step *step) { return step->by_assembly & !only_memory; }
+
 static void apply(const struct step *step, enum moment now) {
   const struct operation *operation = choose(step->choice);
-  by_assembly = step->by_assembly & 1;
+  by_assembly = is_by_assembly(step);
   if (operation->earliest <= now) operation->apply(step->a, step->b);
 }
 
@@ -63,7 +67,8 @@ static uint64_t digest_after(void (*observe)(void)) {
 
 static void report(const char *when) {
   uint64_t results = digest_after(NULL), memory = digest_after(observe_memory);
-  uint64_t kernel = digest_after(observe_kernel), process = digest_after(observe_process);
+  uint64_t kernel = only_memory ? 0 : digest_after(observe_kernel);
+  uint64_t process = only_memory ? 0 : digest_after(observe_process);
   char line[128];
   write(1, line,
         sprintf(line, "%s: results %lx, memory %lx, kernel %lx, process %lx\n", when, results,
@@ -71,6 +76,7 @@ static void report(const char *when) {
 }
 
 __attribute__((constructor)) static void prepare(void) {
+  only_memory = getenv("ONLY_MEMORY") != NULL;
   prepare_memory();
   prepare_kernel();
   apply_variable("BEFORE_MAIN", BEFORE_MAIN);
@@ -79,7 +85,7 @@ __attribute__((constructor)) static void prepare(void) {
 static int describe(void) {
   for (struct step step; read(0, &step, sizeof step) == sizeof step;)
     printf("%s(%d, %d)%s ", choose(step.choice)->name, step.a, step.b,
-           step.by_assembly & 1 ? "*" : "");
+           is_by_assembly(&step) ? "*" : "");
   return 0;
 }
 

@@ -18,7 +18,7 @@ static struct block {
 static struct link {
   struct link *next;
   unsigned value;
-} *chain;
+} * chain;
 
 static struct region {
   volatile char *start;
