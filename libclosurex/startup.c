@@ -102,7 +102,8 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
   case SYS_ioctl:
     return (unsigned)arg[1] == TCGETS && (is_own(startup, arg[0]) || is_standard_output(arg[0]));
   case SYS_fcntl:
-    return arg[1] == F_GETFD || arg[1] == F_GETFL || (arg[1] == F_SETFD && is_own(startup, arg[0]));
+    if (arg[1] == F_SETFD) return is_own(startup, arg[0]);
+    return (arg[1] == F_GETFD || arg[1] == F_GETFL) && !cx_fds_is_hidden((long)arg[0]);
   case SYS_close:
   case SYS_fadvise64:
   case SYS_getdents64:
