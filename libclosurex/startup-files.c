@@ -26,15 +26,24 @@ static bool belongs_to_system(const char *path) {
   return false;
 }
 
+/* Start-up may have looked at a symbolic link, or through it. */
 static struct cx_file_version version_of(const char *path, struct stat *info) {
-  long error = cx_sys(stat, path, info);
-  if (error) return (struct cx_file_version){.error = error};
-  return (struct cx_file_version){0, info->st_dev, info->st_ino, info->st_size, info->st_ctim};
+  struct cx_file_version version = {.error = cx_sys(lstat, path, info)};
+  if (!version.error && S_ISLNK(info->st_mode)) {
+    version.link_changed = info->st_ctim;
+    version.error = cx_sys(stat, path, info);
+  }
+  if (version.error) return version;
+  version.device = info->st_dev;
+  version.inode = info->st_ino;
+  version.size = info->st_size;
+  version.changed = info->st_ctim;
+  return version;
 }
 
 /* A second change within the same tick would leave the time as it is. */
-static void let_settle(const struct stat *info) {
-  int64_t changed = info->st_ctim.tv_sec * 1000000 + info->st_ctim.tv_nsec / 1000;
+static void let_settle(struct timespec time) {
+  int64_t changed = time.tv_sec * 1000000 + time.tv_nsec / 1000;
   int64_t age = cx_clock(CLOCK_REALTIME) - changed;
   if (age > -SETTLING_MICROS && age < SETTLING_MICROS) cx_sleep(SETTLING_MICROS - age);
 }
@@ -63,7 +72,8 @@ bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, un
   if (files->count == CX_MAX_STARTUP_FILES || cx_length(path) >= sizeof file->path ||
       cx_after(path, "/sys/") || (!version.error && !info.st_ctim.tv_nsec)) /* whole seconds only */
     return false;
-  if (!version.error) let_settle(&info);
+  let_settle(version.changed);
+  let_settle(version.link_changed);
   files->count++;
   file->call = call;
   file->version = version;

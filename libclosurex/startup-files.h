@@ -20,7 +20,7 @@ struct cx_startup_files {
       dev_t device;
       ino_t inode;
       off_t size;
-      struct timespec changed;
+      struct timespec changed, link_changed;
     } version;
     char path[256];
   } files[CX_MAX_STARTUP_FILES];
