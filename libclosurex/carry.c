@@ -48,11 +48,21 @@ static bool has_children(void) {
   return cx_sys(waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != -ECHILD;
 }
 
+/* Under the fork server each child makes or empties its own. Only a log is meant to go on. */
+static bool is_scratch_file(int fd) {
+  struct stat info = {0};
+  long flags = cx_sys(fcntl, fd, F_GETFL);
+  bool is_log = (flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
+  return cx_sys(fstat, fd, &info) == 0 && S_ISREG(info.st_mode) &&
+         (flags & O_ACCMODE) != O_RDONLY && !is_log;
+}
+
 static void look_at_fd(int fd, void *context) {
   const char **problem = context;
   char path[48], details[512];
   if (cx_fds_is_hidden(fd)) return;
   bool young = cx_fds_is_young(fd);
+  if (young && is_scratch_file(fd)) *problem = "has a file open for writing";
   cx_format(path, "/proc/self/fdinfo/%d", fd);
   cx_read_file(path, details, sizeof details);
   if (cx_find(details, young ? "\nlock:" : " POSIX ")) *problem = "holds a file lock";
