@@ -14,6 +14,15 @@
 #define RED_ZONE 128
 #define THREAD_CPU_CLOCK 6
 
+/* Shared by the origin's children. An id can be learnt with no hook reached, but a word may also
+ * equal it by chance. So one child notes where its id lies, and the next looks for its own there.
+ */
+static struct sightings {
+  pid_t by;
+  unsigned count;
+  const uint32_t *places[500];
+} * sightings;
+
 static void add_shared(const struct cx_region *region, void *total) {
   if (region->shared && region->rights & PROT_WRITE &&
       !cx_overlap(region->range, cx_state()->arena))
@@ -21,6 +30,7 @@ static void add_shared(const struct cx_region *region, void *total) {
 }
 
 void cx_carry_note_origin(void) {
+  sightings = cx_allocate(sizeof *sightings, true);
   cx_each_mapping("/proc/self/maps", add_shared, &cx_state()->origin_shared_bytes);
 }
 
@@ -72,8 +82,24 @@ struct search {
   uint32_t id;
   uintptr_t own_copy;
   struct cx_range range;
-  bool any_copy;
+  bool any_copy, may_know_id;
 };
+
+/* For a word that holds the id: whether that is more than chance. */
+static bool is_copy(const struct search *search, const uint32_t *word) {
+  if (search->any_copy || !search->may_know_id) return search->any_copy;
+  if (!sightings) return true;
+  if (!sightings->by) sightings->by = (pid_t)search->id;
+  if (sightings->by == (pid_t)search->id && sightings->count < CX_COUNT(sightings->places)) {
+    sightings->places[sightings->count++] = word;
+    return false;
+  }
+  for (unsigned i = 0; i < sightings->count; i++)
+    if (sightings->places[i] == word) return true;
+  return sightings->count == CX_COUNT(sightings->places);
+}
+
+bool cx_carry_needs_second_look(void) { return sightings && sightings->by == cx_sys(gettid); }
 
 /* glibc's recursive and error-checking mutexes, and write locks, store their owner with no call.
  * A mutex is {lock, count, owner, users, kind}; a write lock has its owner in the seventh word. */
@@ -92,8 +118,8 @@ static bool lacks_id(uintptr_t page, uint64_t bits, void *context) {
   for (const uint32_t *word = (const uint32_t *)part.start; (uintptr_t)word < part.end; word++) {
     if (*word == clock) return false;
     if (*word == search->id && (uintptr_t)word != search->own_copy &&
-        (search->any_copy ||
-         (word <= last && is_lock_owner(word, (const uint32_t *)search->range.start))))
+        ((word <= last && is_lock_owner(word, (const uint32_t *)search->range.start)) ||
+         is_copy(search, word)))
       return false;
   }
   return true;
@@ -102,11 +128,14 @@ static bool lacks_id(uintptr_t page, uint64_t bits, void *context) {
 static bool has_stored_id(void) {
   struct search search = {.id = cx_sys(gettid),
                           .own_copy = cx_thread_id_address(),
-                          .any_copy = cx_state()->asked_for_pid};
+                          .any_copy = cx_state()->asked_for_pid,
+                          .may_know_id = !cx_state()->startup};
   const greg_t *registers = cx_state()->frame->uc_mcontext.gregs;
   static const int kept_by_calls[] = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
-  for (size_t i = 0; search.any_copy && i < CX_COUNT(kept_by_calls); i++)
-    if ((uint32_t)registers[kept_by_calls[i]] == search.id) return true;
+  for (size_t i = 0; i < CX_COUNT(kept_by_calls); i++) {
+    const greg_t *kept = &registers[kept_by_calls[i]];
+    if ((uint32_t)*kept == search.id && is_copy(&search, (const uint32_t *)kept)) return true;
+  }
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++) {
     if (!cx_region_is_tracked(region) || !region->unshared ||
         cx_size(region->range) > 1024 * CX_GIB || cx_scan_is_too_wide(region))
@@ -115,7 +144,7 @@ static bool has_stored_id(void) {
     if (region->stack) search.range.start = (registers[REG_RSP] - RED_ZONE) & ~3UL;
     if (!cx_scan_region(region, lacks_id, &search)) return true;
   }
-  return false;
+  return cx_carry_needs_second_look();
 }
 
 static const char *find_problem(void) {

@@ -4,6 +4,7 @@
 #include "afl-plugin/runtime/input.h"
 #include "afl-plugin/runtime/prefix.h"
 #include "afl-plugin/runtime/server.h"
+#include "libclosurex/carry.h"
 #include "libclosurex/channels/channels.h"
 #include "libclosurex/startup.h"
 
@@ -100,10 +101,11 @@ static void frozen_at_loop(const char *stop) {
   (void)stop;
   const char *problem = input_obstacle();
   if (problem) cx_format(obstacle.reason, "by then the program %s", problem);
-  if (problem || !can_carry(&obstacle))
-    plan_stay_at_origin(obstacle.reason);
-  else if (atomic_compare_exchange_strong(&plan()->child, &starting, CHILD_KEEPER))
+  if (problem || !can_carry(&obstacle)) {
+    if (!cx_carry_needs_second_look()) plan_stay_at_origin(obstacle.reason);
+  } else if (atomic_compare_exchange_strong(&plan()->child, &starting, CHILD_KEEPER)) {
     become_keeper("loop");
+  }
   /* Its set-up may have had effects, so this run goes on as an ordinary one. */
   plan()->child = CHILD_ORDINARY;
   cx_sys(kill, server()->origin, SIGCHLD);
