@@ -1,4 +1,5 @@
 /* The system calls that tell the time, wait or give random bytes, as a seeded program sees them. */
+#include <linux/futex.h>
 #include <sys/random.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
@@ -177,16 +178,50 @@ static long wait_with_copy(const struct cx_call *call, int descriptors, int plac
   return ready;
 }
 
-/* Timers run on real time, so a deadline on our clock becomes a length. Its size tells the clock.
- */
+/* ---- Deadlines ---- */
+
+/* Its size tells the clock. */
+static bool is_wall_time(const struct timespec *time) {
+  return time->tv_sec > WALL_START / SECOND / 2;
+}
+
+/* What `elapsed` will be then. */
+static int64_t moment_of(const struct timespec *time) {
+  return nanoseconds(time->tv_sec, time->tv_nsec) -
+         (is_wall_time(time) ? WALL_START : UPTIME_START);
+}
+
+const struct timespec *cx_seed_real_deadline(const struct timespec *given, struct timespec *real) {
+  if (!given || !is_valid(given)) return given;
+  int64_t now = cx_clock(is_wall_time(given) ? CLOCK_REALTIME : CLOCK_MONOTONIC) * MICROSECOND;
+  *real = as_timespec(now + CX_MAX(moment_of(given) - world.elapsed, 0));
+  return real;
+}
+
+void cx_seed_reach(const struct timespec *deadline) { pass(moment_of(deadline) - world.elapsed); }
+
+/* The C++ and Rust libraries make this call through syscall(). */
+static long wait_on_futex(const struct cx_call *call) {
+  const struct timespec *given = (const void *)call->arg[3];
+  int command = (int)call->arg[1] & FUTEX_CMD_MASK;
+  struct cx_call changed = *call;
+  struct timespec real;
+  if (command == FUTEX_WAIT_BITSET) changed.arg[3] = (uintptr_t)cx_seed_real_deadline(given, &real);
+  long result = make_programs_call(&changed);
+  if (result != -ETIMEDOUT || !given) return result;
+  if (command == FUTEX_WAIT_BITSET) cx_seed_reach(given);
+  if (command == FUTEX_WAIT) pass(nanoseconds(given->tv_sec, given->tv_nsec));
+  return result;
+}
+
+/* Timers run on real time, so a deadline on our clock becomes a length. */
 static long set_timer(const struct cx_call *call) {
   const struct itimerspec *given = (const void *)call->arg[2];
   if (!(call->arg[1] & TFD_TIMER_ABSTIME) || !given || !is_valid(&given->it_value))
     return make_programs_call(call);
-  int64_t deadline = nanoseconds(given->it_value.tv_sec, given->it_value.tv_nsec);
-  int64_t now = (deadline > WALL_START / 2 ? WALL_START : UPTIME_START) + world.elapsed;
-  struct itimerspec length = {given->it_interval,
-                              as_timespec(deadline ? CX_MAX(deadline - now, 1) : 0)};
+  bool arms = given->it_value.tv_sec || given->it_value.tv_nsec;
+  int64_t left = CX_MAX(moment_of(&given->it_value) - world.elapsed, 1);
+  struct itimerspec length = {given->it_interval, as_timespec(arms ? left : 0)};
   struct cx_call changed = {call->number, {call->arg[0], 0, (uintptr_t)&length, call->arg[3]}};
   return make_programs_call(&changed);
 }
@@ -209,6 +244,7 @@ long cx_seeded_call(const struct cx_call *call) {
   case SYS_select: return wait_with_copy(call, (int)arg[0], 4, MICROSECOND);
   case SYS_pselect6: return wait_with_copy(call, (int)arg[0], 4, 1);
   case SYS_ppoll: return wait_with_copy(call, (int)arg[1], 2, 1);
+  case SYS_futex: return wait_on_futex(call);
   case SYS_timerfd_settime: return set_timer(call);
   default: return make_programs_call(call);
   }

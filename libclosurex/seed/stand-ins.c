@@ -7,6 +7,7 @@
 
 #include "libclosurex/patch.h"
 #include "libclosurex/seed/calls.h"
+#include "libclosurex/seed/prologue.h"
 #include "libclosurex/seed/seed.h"
 #include "libclosurex/seed/symbols.h"
 
@@ -88,6 +89,36 @@ static long seeded_syscall(long number, word a, word b, word c, word d, word e, 
   return plain(&(struct cx_call){number, {a, b, c, d, e, f}});
 }
 
+typedef int timed_function(word, word, word, word);
+
+/* libc hands the deadline, which is the argument at `place`, to the kernel from deep inside. */
+static int wait_until(timed_function *original, word *arg, int place) {
+  const struct timespec *given = (const void *)arg[place];
+  struct timespec real, deadline = given ? *given : (struct timespec){0};
+  arg[place] = (word)cx_seed_real_deadline(given, &real);
+  int result = original(arg[0], arg[1], arg[2], arg[3]);
+  if ((result < 0 ? errno : result) == ETIMEDOUT && arg[place] == (word)&real)
+    cx_seed_reach(&deadline);
+  return result;
+}
+
+#define EACH_TIMED_FUNCTION(each)                                                                  \
+  each(pthread_clockjoin_np, 3) each(pthread_cond_clockwait, 3) each(pthread_cond_timedwait, 2)    \
+      each(pthread_mutex_clocklock, 2) each(pthread_mutex_timedlock, 1)                            \
+          each(pthread_rwlock_clockrdlock, 2) each(pthread_rwlock_clockwrlock, 2)                  \
+              each(pthread_rwlock_timedrdlock, 1) each(pthread_rwlock_timedwrlock, 1)              \
+                  each(pthread_timedjoin_np, 2) each(sem_clockwait, 2) each(sem_timedwait, 1)
+
+#define TIMED(name, place)                                                                         \
+  __attribute__((naked)) static int original_##name(word a, word b, word c, word d) {              \
+    __asm__(".fill %c0, 1, 0xcc" : : "i"(CX_PROLOGUE_SIZE));                                       \
+  }                                                                                                \
+  static int seeded_##name(word a, word b, word c, word d) {                                       \
+    timed_function *volatile original = original_##name; /* its code is written later */           \
+    return wait_until(original, (word[]){a, b, c, d}, place);                                      \
+  }
+EACH_TIMED_FUNCTION(TIMED)
+
 /* A sanitizer's allocator reads the clock when it maps memory, which a snapshot may have done in
  * advance. It gets the real one, or the program's clock would differ from a replay's. */
 static long real_clock(word clock, word now) { return cx_sys(clock_gettime, clock, now); }
@@ -104,26 +135,33 @@ sanitizer_clock(void) __asm__("real_clock_gettime");
 #define DECLARE(name)                                                                              \
   __attribute__((weak)) void linked_##name(void) __asm__(#name);                                   \
   __attribute__((weak)) void wrapped_##name(void) __asm__("__real_" #name);
+#define DECLARE_TIMED(name, place) DECLARE(name)
 EACH_FUNCTION(DECLARE)
+EACH_TIMED_FUNCTION(DECLARE_TIMED)
 
-static long redirect(uintptr_t function, uintptr_t stand_in) {
+static long redirect(uintptr_t function, uintptr_t stand_in, uintptr_t original) {
   struct cx_detour detour;
-  return function ? cx_detour(&detour, function, stand_in) : 0;
+  if (!function) return 0;
+  return original ? cx_detour_keeping(function, stand_in, original)
+                  : cx_detour(&detour, function, stand_in);
 }
 
 long cx_seed_install(uint64_t seed) {
-#define ROW(name)                                                                                  \
-  {#name, (uintptr_t)(wrapped_##name ? wrapped_##name : linked_##name), (uintptr_t)seeded_##name},
+#define ROW(name, original)                                                                        \
+  {#name, (uintptr_t)(wrapped_##name ? wrapped_##name : linked_##name), (uintptr_t)seeded_##name,  \
+   original},
+#define PLAIN_ROW(name) ROW(name, 0)
+#define TIMED_ROW(name, place) ROW(name, (uintptr_t)original_##name)
   const struct {
     const char *name;
-    uintptr_t linked, stand_in;
-  } functions[] = {EACH_FUNCTION(ROW)};
+    uintptr_t linked, stand_in, original;
+  } functions[] = {EACH_FUNCTION(PLAIN_ROW) EACH_TIMED_FUNCTION(TIMED_ROW)};
   const struct link_map *libc = cx_shared_libc();
   cx_seed_begin(seed);
-  long result = redirect((uintptr_t)sanitizer_clock, (uintptr_t)real_clock);
+  long result = redirect((uintptr_t)sanitizer_clock, (uintptr_t)real_clock, 0);
   for (size_t i = 0; i < CX_COUNT(functions) && result == 0; i++) {
     uintptr_t function = libc ? cx_function_in(libc, functions[i].name) : functions[i].linked;
-    result = redirect(function, functions[i].stand_in);
+    result = redirect(function, functions[i].stand_in, functions[i].original);
   }
   return result;
 }

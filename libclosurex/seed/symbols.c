@@ -5,6 +5,8 @@
 
 #pragma weak _r_debug
 
+enum { HIDDEN_VERSION = 0x8000 };
+
 struct hash_table {
   uint32_t bucket_count, first_symbol, filter_words, filter_shift;
   uint64_t filter[]; /* then the buckets, then a hash for each symbol; bit 0 ends a chain */
@@ -36,13 +38,16 @@ uintptr_t cx_function_in(const struct link_map *library, const char *name) {
   const struct hash_table *hashes = table(library, DT_GNU_HASH);
   const Elf64_Sym *symbols = table(library, DT_SYMTAB);
   const char *names = table(library, DT_STRTAB);
+  const Elf64_Versym *versions = table(library, DT_VERSYM);
   if (!hashes || !symbols || !names) return 0;
   uint32_t hash = 5381;
   for (const char *letter = name; *letter; letter++) hash = hash * 33 + (uint8_t)*letter;
   const uint32_t *buckets = (const uint32_t *)(hashes->filter + hashes->filter_words);
   const uint32_t *chains = buckets + hashes->bucket_count;
   for (uint32_t index = buckets[hash % hashes->bucket_count]; index; index++) {
-    if (cx_equal(names + symbols[index].st_name, name)) return address_of(library, &symbols[index]);
+    bool is_outdated = versions && versions[index] & HIDDEN_VERSION;
+    if (!is_outdated && cx_equal(names + symbols[index].st_name, name))
+      return address_of(library, &symbols[index]);
     if (chains[index - hashes->first_symbol] & 1) break;
   }
   return 0;
