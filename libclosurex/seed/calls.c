@@ -1,5 +1,6 @@
 /* The system calls that tell the time, wait or give random bytes, as a seeded program sees them. */
 #include <linux/futex.h>
+#include <poll.h>
 #include <sys/random.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
@@ -17,12 +18,21 @@
 #define UPTIME_START SECOND
 #define LONGEST_WAIT (1L << 62) /* 146 years: sums of nanoseconds still fit */
 
+enum { TIMERS = 32 };
+
+/* A timerfd that has been set. */
+struct timer {
+  int fd;
+  int64_t due, interval; /* `due` is a value of `elapsed`, or 0 if the place is free */
+};
+
 /* Unlike the rest of the library's data this lies among the program's, so that every snapshot
  * holds it and every restore puts it back. */
 static struct {
   _Atomic int64_t elapsed;
   _Atomic uint64_t random, side_random;
   bool seeded;
+  struct timer timers[TIMERS]; /* by the descriptor's number, modulo their count */
 } world;
 
 void cx_seed_begin(uint64_t seed) {
@@ -146,6 +156,44 @@ static long get_seconds(time_t *copy) {
   return now;
 }
 
+/* ---- Timers ---- */
+
+/* They fire in real time. The clock must follow, or an event loop that believes the clock sets its
+ * timer again and again, for a millisecond less each time. */
+static struct timer *timer_for(unsigned long fd) { return &world.timers[(unsigned)fd % TIMERS]; }
+
+static void note_timer(unsigned long fd, const struct itimerspec *length) {
+  int64_t left = nanoseconds(length->it_value.tv_sec, length->it_value.tv_nsec);
+  *timer_for(fd) =
+      (struct timer){(int)fd, left ? world.elapsed + CX_MIN(left, LONGEST_WAIT - 1) : 0,
+                     nanoseconds(length->it_interval.tv_sec, length->it_interval.tv_nsec)};
+}
+
+/* The number may have gone to something else since. */
+static bool is_set(struct timer *timer) {
+  if (timer->due && cx_sys(timerfd_gettime, timer->fd, &(struct itimerspec){0}) < 0) timer->due = 0;
+  return timer->due;
+}
+
+static void follow_fired_timers(void) {
+  for (struct timer *timer = world.timers; timer < world.timers + TIMERS; timer++)
+    if (timer->due > world.elapsed && is_set(timer) &&
+        cx_sys(poll, (&(struct pollfd){timer->fd, POLLIN, 0}), 1, 0) > 0)
+      pass(timer->due - world.elapsed);
+}
+
+static long read_or_count_ticks(const struct cx_call *call) {
+  struct timer *timer = timer_for(call->arg[0]);
+  int64_t ticks = 0;
+  long size = read_bytes(call);
+  if (size != sizeof ticks || timer->fd != (int)call->arg[0] || !is_set(timer)) return size;
+  cx_copy(&ticks, (const void *)call->arg[1], sizeof ticks);
+  int64_t last = timer->due + (ticks - 1) * timer->interval;
+  pass(last - world.elapsed);
+  timer->due = timer->interval ? last + timer->interval : 0;
+  return size;
+}
+
 /* ---- Waiting ---- */
 
 /* Yields, since a program may sleep so that another thread or process gets on. */
@@ -161,6 +209,7 @@ static long sleep_at_once(clockid_t clock, unsigned long flags, const struct tim
 static long wait_for(const struct cx_call *call, int descriptors, int64_t limit) {
   long ready = descriptors == 0 && limit > 0 ? cx_sys(sched_yield) : make_programs_call(call);
   if (ready == 0) pass(limit);
+  if (ready > 0) follow_fired_timers();
   return ready;
 }
 
@@ -168,7 +217,7 @@ static long wait_for(const struct cx_call *call, int descriptors, int64_t limit)
  * timeval has a timespec's layout, in another unit. */
 static long wait_with_copy(const struct cx_call *call, int descriptors, int place, int64_t unit) {
   struct timespec *given = (struct timespec *)call->arg[place];
-  if (!given) return make_programs_call(call);
+  if (!given) return wait_for(call, descriptors, -1);
   struct timespec copy = *given;
   struct cx_call changed = *call;
   changed.arg[place] = (uintptr_t)&copy;
@@ -217,13 +266,16 @@ static long wait_on_futex(const struct cx_call *call) {
 /* Timers run on real time, so a deadline on our clock becomes a length. */
 static long set_timer(const struct cx_call *call) {
   const struct itimerspec *given = (const void *)call->arg[2];
-  if (!(call->arg[1] & TFD_TIMER_ABSTIME) || !given || !is_valid(&given->it_value))
-    return make_programs_call(call);
-  bool arms = given->it_value.tv_sec || given->it_value.tv_nsec;
-  int64_t left = CX_MAX(moment_of(&given->it_value) - world.elapsed, 1);
-  struct itimerspec length = {given->it_interval, as_timespec(arms ? left : 0)};
-  struct cx_call changed = {call->number, {call->arg[0], 0, (uintptr_t)&length, call->arg[3]}};
-  return make_programs_call(&changed);
+  if (!given || !is_valid(&given->it_value)) return make_programs_call(call);
+  struct itimerspec length = *given;
+  struct cx_call changed = *call;
+  if (call->arg[1] & TFD_TIMER_ABSTIME && (length.it_value.tv_sec || length.it_value.tv_nsec)) {
+    length.it_value = as_timespec(CX_MAX(moment_of(&given->it_value) - world.elapsed, 1));
+    changed = (struct cx_call){call->number, {call->arg[0], 0, (uintptr_t)&length, call->arg[3]}};
+  }
+  long result = make_programs_call(&changed);
+  if (result == 0) note_timer(call->arg[0], &length);
+  return result;
 }
 
 long cx_seeded_call(const struct cx_call *call) {
@@ -231,8 +283,8 @@ long cx_seeded_call(const struct cx_call *call) {
   switch (call->number) {
   case SYS_getrandom: return get_random(call);
   case SYS_pread64:
-  case SYS_read:
   case SYS_readv: return read_bytes(call);
+  case SYS_read: return read_or_count_ticks(call);
   case SYS_clock_gettime: return get_clock((clockid_t)arg[0], (void *)arg[1]);
   case SYS_gettimeofday: return get_time_of_day((void *)arg[0], (void *)arg[1]);
   case SYS_time: return get_seconds((void *)arg[0]);
@@ -241,6 +293,7 @@ long cx_seeded_call(const struct cx_call *call) {
   case SYS_poll: return wait_for(call, (int)arg[1], (int)arg[2] * MILLISECOND);
   case SYS_epoll_pwait:
   case SYS_epoll_wait: return wait_for(call, 1, (int)arg[3] * MILLISECOND);
+  case SYS_epoll_pwait2: return wait_with_copy(call, 1, 3, 1);
   case SYS_select: return wait_with_copy(call, (int)arg[0], 4, MICROSECOND);
   case SYS_pselect6: return wait_with_copy(call, (int)arg[0], 4, 1);
   case SYS_ppoll: return wait_with_copy(call, (int)arg[1], 2, 1);

@@ -4,6 +4,10 @@
 
 #include "libclosurex/os.h"
 
+#ifndef SYS_epoll_pwait2 /* Linux 5.11 */
+#define SYS_epoll_pwait2 441
+#endif
+
 #pragma GCC visibility push(hidden)
 
 void cx_seed_begin(uint64_t seed);

@@ -55,6 +55,7 @@ FORWARD(poll, blocking, poll)
 FORWARD(select, blocking, select)
 FORWARD(epoll_wait, blocking, epoll_wait)
 FORWARD(epoll_pwait, blocking, epoll_pwait)
+FORWARD(epoll_pwait2, blocking, epoll_pwait2)
 
 static long seeded_clock_nanosleep(word clock, word flags, word length) {
   return -cancellable(CALL(clock_nanosleep, clock, flags, length));
@@ -127,9 +128,9 @@ sanitizer_clock(void) __asm__("real_clock_gettime");
 
 #define EACH_FUNCTION(each)                                                                        \
   each(__read_nocancel) each(arc4random) each(arc4random_buf) each(clock_gettime)                  \
-      each(clock_nanosleep) each(epoll_pwait) each(epoll_wait) each(getentropy) each(getrandom)    \
-          each(gettimeofday) each(poll) each(ppoll) each(pread64) each(pselect) each(read)         \
-              each(readv) each(select) each(syscall) each(time) each(timerfd_settime)
+      each(clock_nanosleep) each(epoll_pwait) each(epoll_pwait2) each(epoll_wait) each(getentropy) \
+          each(getrandom) each(gettimeofday) each(poll) each(ppoll) each(pread64) each(pselect)    \
+              each(read) each(readv) each(select) each(syscall) each(time) each(timerfd_settime)
 
 /* For a static executable. If it was linked with --wrap=NAME, libc's function is __real_NAME. */
 #define DECLARE(name)                                                                              \

@@ -94,6 +94,25 @@ def test_in_a_static_executable(tmp_path, program):
     assert_runs_match_replays(static, tmp_path)
 
 
+@pytest.fixture(scope="module", params=["-pie", "-static", "-fsanitize=address"])
+def deadlines(request, tmp_path_factory):
+    target = tmp_path_factory.mktemp("deadlines") / "target"
+    return compile_program(PROGRAMS / "deadlines.c", target, "-pthread", request.param)
+
+
+def test_a_wait_with_a_deadline_lasts_until_it_is_woken_or_the_clock_gets_there(deadlines):
+    output = replay(deadlines, b"w")
+    assert list(values(output, "helped").values()) == ["woken"] * 6
+    assert list(values(output, "alone").values()) == ["expired:1"] * 15
+    assert values(output, "other") == {"cancelled": "1"}
+
+
+def test_a_timer_that_fires_moves_the_clock(deadlines):
+    output = replay(deadlines, b"t")
+    assert values(output, "rounds") == dict.fromkeys(("epoll", "poll", "read", "limit"), "1")
+    assert values(output, "other") == {"periodic": "1"}
+
+
 @pytest.mark.parametrize("seed", ["x", "-1", "1 ", "18446744073709551616"])
 def test_a_bad_seed_is_refused(program, seed):
     done = subprocess.run([program], input=b"", capture_output=True,
