@@ -67,12 +67,21 @@ static bool is_scratch_file(int fd) {
          (flags & O_ACCMODE) != O_RDONLY && !is_log;
 }
 
+/* Such as a pseudo-terminal. The null, zero and random devices hold nothing. */
+static bool is_device_with_state(int fd) {
+  enum { MEMORY_DEVICES = 1 };
+  struct stat info = {0};
+  return cx_sys(fstat, fd, &info) == 0 && S_ISCHR(info.st_mode) &&
+         info.st_rdev >> 8 != MEMORY_DEVICES;
+}
+
 static void look_at_fd(int fd, void *context) {
   const char **problem = context;
   char path[48], details[512];
   if (cx_fds_is_hidden(fd)) return;
   bool young = cx_fds_is_young(fd);
   if (young && is_scratch_file(fd)) *problem = "has a file open for writing";
+  if (young && is_device_with_state(fd)) *problem = "has opened a device";
   cx_format(path, "/proc/self/fdinfo/%d", fd);
   cx_read_file(path, details, sizeof details);
   if (cx_find(details, young ? "\nlock:" : " POSIX ")) *problem = "holds a file lock";
