@@ -1,7 +1,6 @@
 /* A fork drops threads, children, timers and locks, shares pipes and shared mappings, and changes
  * the pid. Under the fork server each run would make its own, so a program that has any of them
  * since the origin cannot be frozen here. */
-#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "libclosurex/carry.h"
@@ -9,6 +8,7 @@
 #include "libclosurex/fds.h"
 #include "libclosurex/keeper.h"
 #include "libclosurex/scan.h"
+#include "libclosurex/signals.h"
 #include "libclosurex/tasks.h"
 
 #define RED_ZONE 128
@@ -46,11 +46,7 @@ static bool has_used_shared_memory(const void *const *own_maps, size_t count) {
 
 static bool has_timers(void) {
   char text[8];
-  struct itimerval timer = {0};
-  for (int which = ITIMER_REAL; which <= ITIMER_PROF; which++)
-    if (cx_sys(getitimer, which, &timer) == 0 && timer.it_value.tv_sec | timer.it_value.tv_usec)
-      return true;
-  return cx_read_file("/proc/self/timers", text, sizeof text) > 0;
+  return cx_signals_timer_is_armed() || cx_read_file("/proc/self/timers", text, sizeof text) > 0;
 }
 
 static bool has_children(void) {

@@ -1,9 +1,7 @@
 /* Compares a restored runner with the keeper, through /proc. It trusts none of the notes, fault
  * counts and sets that restoring relies on. */
-#include <sys/time.h>
-
-#include "libclosurex/channels/channels.h"
 #include "libclosurex/check.h"
+#include "libclosurex/channels/channels.h"
 #include "libclosurex/fds.h"
 #include "libclosurex/hot.h"
 #include "libclosurex/keeper.h"
@@ -146,11 +144,7 @@ static void compare_attributes(struct check *check) {
 
 void cx_check_describe_self(void) {
   char *found = cx_state()->shared->own_difference;
-  struct itimerval timer = {0};
-  const char *what = "";
-  for (int which = ITIMER_REAL; which <= ITIMER_PROF; which++)
-    if (cx_sys(getitimer, which, &timer) == 0 && timer.it_value.tv_sec | timer.it_value.tv_usec)
-      what = "an interval timer";
+  const char *what = cx_signals_timer_is_armed() ? "an interval timer" : "";
   if (!cx_signals_are_restored()) what = "a signal handler";
   if ((uintptr_t)cx_sys(brk, 0) != cx_state()->mappings->old_break) what = "the break";
   found[0] = '\0';

@@ -51,10 +51,7 @@ bool cx_fds_prepare(struct cx_obstacle *obstacle) {
     return cx_blocked(obstacle, "the program has more than 256 descriptors open at the snapshot", 0,
                       "take the snapshot before it opens them");
   result = cx_sys(close_range, UINT32_MAX, UINT32_MAX, 0);
-  if (result < 0)
-    return cx_blocked(
-        obstacle, "close_range", result,
-        "use Linux 5.10 or later, and allow the call in the container's seccomp profile");
+  if (result < 0) return cx_blocked(obstacle, "close_range", result, CX_CURE_FOR_A_CALL);
   for (struct cx_fd *fd = fds->inherited; fd < fds->inherited + fds->count; fd++)
     fd->copy = (int)CX_MAX(cx_hide_fd(cx_sys(dup, fd->number)), -1);
   uintptr_t start = 0;

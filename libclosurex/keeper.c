@@ -27,8 +27,6 @@
 
 #define SET_LISTENER_FLAGS _IOW('!', 4, uint64_t) /* Linux 6.6 */
 #define SYNC_WAKE_UP 1
-#define CONTAINER_CURE                                                                             \
-  "use Linux 5.10 or later, and allow the call in the container's seccomp profile"
 
 struct cx_keeper {
   pid_t origin, pid, runner;
@@ -55,23 +53,23 @@ uintptr_t cx_thread_id_address(void) {
 static bool start_watching(struct cx_keeper *keeper, struct cx_obstacle *obstacle) {
   uint64_t child = CX_SIGNAL_BIT(SIGCHLD);
   long signals = cx_hide_fd(cx_sys(signalfd4, -1, &child, sizeof child, SFD_NONBLOCK));
-  if (signals < 0) return cx_blocked(obstacle, "signalfd", signals, CONTAINER_CURE);
+  if (signals < 0) return cx_blocked(obstacle, "signalfd", signals, CX_CURE_FOR_A_CALL);
   long place = cx_hide_fd(cx_sys(dup, signals));
   if (place < 0) return cx_blocked(obstacle, "hiding a descriptor", place, "raise ulimit -n");
   long result = cx_sys(prctl, PR_SET_CHILD_SUBREAPER, 1);
-  if (result < 0) return cx_blocked(obstacle, "prctl", result, CONTAINER_CURE);
+  if (result < 0) return cx_blocked(obstacle, "prctl", result, CX_CURE_FOR_A_CALL);
   if (!cx_fds_prepare(obstacle)) return false;
   struct pollfd nothing = {.fd = -1};
   result = cx_sys(poll, &nothing, 1, 0);
-  if (result < 0) return cx_blocked(obstacle, "poll", result, CONTAINER_CURE);
+  if (result < 0) return cx_blocked(obstacle, "poll", result, CX_CURE_FOR_A_CALL);
   long listener = cx_filter_install();
   if (!cx_replace_hidden_fd((int)place, listener))
     return cx_blocked(obstacle, "installing a seccomp filter with a listener", listener,
-                      CONTAINER_CURE);
+                      CX_CURE_FOR_A_CALL);
   result = cx_sys(ioctl, place, SECCOMP_IOCTL_NOTIF_RECV, NULL);
   if (result == -EFAULT) result = cx_sys(ioctl, place, SECCOMP_IOCTL_NOTIF_SEND, NULL);
   if (result != -EFAULT)
-    return cx_blocked(obstacle, "the seccomp listener's ioctl", result, CONTAINER_CURE);
+    return cx_blocked(obstacle, "the seccomp listener's ioctl", result, CX_CURE_FOR_A_CALL);
   cx_sys(ioctl, place, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
   keeper->listener = (int)place;
   keeper->child_signals = (int)signals;

@@ -73,6 +73,14 @@ void cx_signals_restore(uint64_t last_mask) {
     cx_drop_pending_signals();
 }
 
+bool cx_signals_timer_is_armed(void) {
+  struct itimerval timer = {0};
+  for (int which = ITIMER_REAL; which <= ITIMER_PROF; which++)
+    if (cx_sys(getitimer, which, &timer) == 0 && timer.it_value.tv_sec | timer.it_value.tv_usec)
+      return true;
+  return false;
+}
+
 bool cx_signals_are_restored(void) {
   for (int number = 1; number <= SIGNALS; number++) {
     struct cx_action now = {0};

@@ -15,6 +15,7 @@ bool cx_signals_note(const struct cx_call *call);
 /* `last_mask` is the mask that the run ended with. The mask itself comes back with the frame. */
 void cx_signals_restore(uint64_t last_mask);
 
+bool cx_signals_timer_is_armed(void);
 /* For the debug switch. */
 bool cx_signals_are_restored(void);
 

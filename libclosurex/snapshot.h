@@ -63,6 +63,8 @@ void cx_work_aside(void (*work)(void *), void *argument);
 int64_t cx_micros(void);
 const struct cx_counters *cx_counters(void);
 void cx_append_cause(char *buffer, size_t size, int cause);
+#define CX_CURE_FOR_A_CALL                                                                         \
+  "use Linux 5.10 or later, and allow the call in the container's seccomp profile"
 /* Fills in an obstacle from a failed system call, and returns false. */
 bool cx_blocked(struct cx_obstacle *obstacle, const char *what, long result, const char *cure);
 bool cx_out_of_memory(struct cx_obstacle *obstacle);

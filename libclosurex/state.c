@@ -32,8 +32,7 @@ static bool has_basic_calls(struct cx_obstacle *obstacle) {
   for (size_t i = 0; i < CX_COUNT(numbers); i++) {
     long result = cx_syscall(numbers[i], -1, -1, -1, -1, 0, 0);
     if (result == -ENOSYS || result == -EPERM)
-      return cx_blocked(obstacle, cx_call_name(numbers[i]), result,
-                        "allow the call in the container's seccomp profile");
+      return cx_blocked(obstacle, cx_call_name(numbers[i]), result, CX_CURE_FOR_A_CALL);
   }
   return true;
 }

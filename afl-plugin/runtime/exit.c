@@ -27,8 +27,7 @@ static void after_quick_exit_handlers(void) {
 }
 
 void exit_prepare(void) {
-  server()->exit_is_hooked = cx_hook_exit();
-  if (server()->exit_is_hooked) return;
+  if (cx_hook_exit()) return;
   at_quick_exit(after_quick_exit_handlers);
   /* A static program's destructors, and a sanitizer's last checks, would still be to come. */
   if (_DYNAMIC && !__sanitizer_set_report_fd) on_exit(after_exit_handlers, NULL);

@@ -66,7 +66,7 @@ struct server {
   struct coverage *coverage;
   struct sealing *sealing;
 
-  bool persistent, deferred, handed_over, is_ready, exit_is_hooked, is_child, has_fallen_back;
+  bool persistent, deferred, handed_over, is_ready, is_child, has_fallen_back;
   int crash_status; /* AFL_CRASH_EXITCODE, or -1 */
   pid_t origin;
   uint64_t program_mask;

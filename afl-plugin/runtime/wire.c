@@ -46,7 +46,6 @@ static long try_sending(int file) {
 }
 
 bool wire_prepare(struct cx_obstacle *obstacle) {
-  static const char cure[] = "allow the call in the container's seccomp profile";
   struct wire *self = server()->wire = cx_allocate(sizeof *self, false);
   void *page = cx_allocate(CX_PAGE, true);
   if (!self || !page) return cx_out_of_memory(obstacle);
@@ -60,15 +59,15 @@ bool wire_prepare(struct cx_obstacle *obstacle) {
   if (result >= 0) result = cx_sys(ftruncate, self->file, CX_PAGE);
   if (result >= 0)
     result = cx_sys(mmap, page, CX_PAGE, CX_READ_WRITE, MAP_SHARED | MAP_FIXED, self->file, 0);
-  if (cx_failed(result)) return cx_blocked(obstacle, "memfd_create", result, cure);
+  if (cx_failed(result)) return cx_blocked(obstacle, "memfd_create", result, CX_CURE_FOR_A_CALL);
   self->progress = page;
   result = try_sending(self->file);
-  if (result < 0) return cx_blocked(obstacle, "sendfile", result, cure);
+  if (result < 0) return cx_blocked(obstacle, "sendfile", result, CX_CURE_FOR_A_CALL);
   struct pollfd nothing = {.fd = -1};
   result = cx_sys(poll, &nothing, 1, 0);
-  if (result < 0) return cx_blocked(obstacle, "poll", result, cure);
+  if (result < 0) return cx_blocked(obstacle, "poll", result, CX_CURE_FOR_A_CALL);
   result = cx_take_signal(0, 0);
-  return result == -EAGAIN || cx_blocked(obstacle, "rt_sigtimedwait", result, cure);
+  return result == -EAGAIN || cx_blocked(obstacle, "rt_sigtimedwait", result, CX_CURE_FOR_A_CALL);
 }
 
 void wire_adopt_request(void) {

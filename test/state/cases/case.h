@@ -23,6 +23,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "assembly-call.h"
+
 enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 enum { BROKEN = 99, UNSUPPORTED = 77 };
 
@@ -65,20 +67,12 @@ static void read_word(void) {
 static int is(const char *expected) { return strcmp(word, expected) == 0; }
 
 static long direct_call(long number, ...) {
-  long a[6], result;
+  long a[6];
   va_list list;
   va_start(list, number);
   for (int i = 0; i < 6; i++) a[i] = va_arg(list, long);
   va_end(list);
-  if (route != 'a') return syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-  register long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4], r9 __asm__("r9") = a[5];
-  __asm__ volatile("syscall"
-                   : "=a"(result)
-                   : "a"(number), "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(r10), "r"(r8), "r"(r9)
-                   : "rcx", "r11", "memory");
-  if (result >= 0 || result < -4095) return result;
-  errno = -result;
-  return -1;
+  return (route == 'a' ? assembly_call : syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 static char *filled_pages(int count, char fill) {

@@ -3,8 +3,6 @@
 // With $ONLY_MEMORY it does and observes nothing else, so that runs can be sealed.
 #include "operations.h"
 
-#include <stdarg.h>
-
 struct step {
   uint16_t choice;
   uint8_t a, b, by_assembly;
@@ -19,22 +17,6 @@ static uint64_t digest;
 void note(long value) {
   digest = (digest ^ (uint64_t)value) * 0x9e3779b97f4a7c15;
   digest ^= digest >> 29;
-}
-
-long assembly_call(long number, ...) {
-  long a[6], result;
-  va_list list;
-  va_start(list, number);
-  for (int i = 0; i < 6; i++) a[i] = va_arg(list, long);
-  va_end(list);
-  register long r10 __asm__("r10") = a[3], r8 __asm__("r8") = a[4], r9 __asm__("r9") = a[5];
-  __asm__ volatile("syscall"
-                   : "=a"(result)
-                   : "a"(number), "D"(a[0]), "S"(a[1]), "d"(a[2]), "r"(r10), "r"(r8), "r"(r9)
-                   : "rcx", "r11", "memory");
-  if (result >= 0 || result < -4095) return result;
-  errno = -result;
-  return -1;
 }
 
 static const struct operation *choose(int choice) {

@@ -14,6 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../cases/assembly-call.h"
+
 enum { PAGE = 4096 };
 
 // The earliest moment at which an operation may be made.
@@ -40,7 +42,6 @@ void note(long value);
 
 // Makes a system call through libc or by an instruction of our own, as the operation's byte says.
 extern int by_assembly;
-long assembly_call(long number, ...);
 #define CALL(name, ...)                                                                            \
   (by_assembly ? assembly_call(SYS_##name, __VA_ARGS__, 0L, 0L, 0L, 0L, 0L)                        \
                : (long)name(__VA_ARGS__))
