@@ -7,6 +7,7 @@
 
 #define SMALL_FILE (64 * CX_PAGE)
 #define SMALL_WIPE (512 * CX_PAGE)
+#define WORTH_COPYING (8 * CX_MIB)
 
 /* The old region that holds `range`, if the run has not changed that part of it. */
 static const struct cx_region *intact_region(struct cx_range range) {
@@ -107,16 +108,29 @@ static bool serve_munmap(const struct cx_call *call, struct cx_range range, long
   return true;
 }
 
-/* realloc() of a large block from start-up: a copy, since the old pages must stay as they are. */
+/* realloc() of a large block from start-up: a copy, since the old pages must stay as they are. As
+ * in the kernel, the block keeps its address if there is room above it. */
 static bool grow_old_mapping(struct cx_range range, size_t size, long *result) {
   const struct cx_region *region = intact_region(range);
-  if (!region || !region->anonymous || region->rights != CX_READ_WRITE || size <= cx_size(range))
+  if (!region || !region->anonymous || region->rights != CX_READ_WRITE || size <= cx_size(range) ||
+      cx_size(range) > WORTH_COPYING)
     return false;
-  *result = cx_sys(mmap, NULL, size, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
-  if (cx_failed(*result)) return false;
+  size_t more = size - cx_size(range);
   uintptr_t parking = cx_state()->mappings->next_parking;
+  long room = cx_sys(mmap, range.end, more, PROT_NONE, CX_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  if (cx_failed(room) && room != -EEXIST) return false;
+  *result = cx_sys(mmap, NULL, size, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
+  if (cx_failed(*result) || !displace(range, 0)) {
+    if (!cx_failed(*result)) cx_sys(munmap, *result, size);
+    if (!cx_failed(room)) cx_sys(munmap, room, more);
+    return false;
+  }
+  if (!cx_failed(room) &&
+      !cx_failed(cx_sys(mremap, *result, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, range.start)))
+    *result = (long)range.start;
+  else if (!cx_failed(room))
+    cx_spoil(SYS_mremap);
   cx_blocks_add((struct cx_range){*result, *result + size}, CX_BLOCK_MAPPED);
-  if (!displace(range, 0)) return false;
   cx_copy((void *)*result, (const void *)parking, cx_size(range));
   return true;
 }
