@@ -79,8 +79,8 @@ static void forget_pages_from(struct cx_block *block, size_t first) {
 
 static void close_reserve(struct cx_range range) {
   cx_keys_forget(range);
-  cx_sys(mmap, range.start, cx_size(range), PROT_NONE, CX_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1,
-         0);
+  cx_sys(mmap, range.start, cx_size(range), PROT_NONE,
+         cx_region_flags(cx_region_around(range)) | MAP_FIXED, -1, 0);
 }
 
 static void set_state(struct cx_block *block, int state) {
@@ -164,7 +164,8 @@ void cx_blocks_add(struct cx_range range, enum cx_block_kind kind) {
       return;
     }
     evict(block); /* and a failed mremap may have unmapped its destination */
-    cx_sys(mmap, range.start, cx_size(range), CX_READ_WRITE, CX_ANONYMOUS | MAP_FIXED, -1, 0);
+    int flags = CX_ANONYMOUS | MAP_FIXED | (kind == CX_BLOCK_NO_RESERVE ? MAP_NORESERVE : 0);
+    cx_sys(mmap, range.start, cx_size(range), CX_READ_WRITE, flags, -1, 0);
   }
   claim_slot(range, kind);
 }

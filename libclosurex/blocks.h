@@ -11,10 +11,11 @@
 #pragma GCC visibility push(hidden)
 
 enum cx_block_kind {
-  CX_BLOCK_PLAIN,   /* any mapping; its pages are neither counted nor cached */
-  CX_BLOCK_MAPPED,  /* private, anonymous and writable */
-  CX_BLOCK_HEAP,    /* one step of the break */
-  CX_BLOCK_RESERVE, /* an opened part of an old reserve; parked in place, by closing it */
+  CX_BLOCK_PLAIN,      /* any mapping; its pages are neither counted nor cached */
+  CX_BLOCK_MAPPED,     /* private, anonymous and writable */
+  CX_BLOCK_NO_RESERVE, /* the same with MAP_NORESERVE, which moves with the pages */
+  CX_BLOCK_HEAP,       /* one step of the break */
+  CX_BLOCK_RESERVE,    /* an opened part of an old reserve; parked in place, by closing it */
 };
 
 struct cx_block {

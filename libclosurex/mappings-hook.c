@@ -21,7 +21,7 @@ static const struct cx_region *intact_region(struct cx_range range) {
 /* The new mapping that holds `range`, if calls on parts of it need no record. */
 static struct cx_block *mapping_around(struct cx_range range) {
   struct cx_block *block = cx_blocks_find(range);
-  bool free_standing = block && (block->kind == CX_BLOCK_PLAIN || block->kind == CX_BLOCK_MAPPED);
+  bool free_standing = block && block->kind != CX_BLOCK_HEAP && block->kind != CX_BLOCK_RESERVE;
   return free_standing && cx_within(range, block->range) ? block : NULL;
 }
 
@@ -72,6 +72,10 @@ static void fault_in(struct cx_range range) {
   cx_state()->explained_faults += cx_faults() - before;
 }
 
+static enum cx_block_kind kind_for(int flags) {
+  return flags & MAP_NORESERVE ? CX_BLOCK_NO_RESERVE : CX_BLOCK_MAPPED;
+}
+
 static bool serve_mmap(const struct cx_call *call, struct cx_range range, long *result) {
   int rights = (int)call->arg[2], flags = (int)call->arg[3];
   bool ordinary = rights == CX_READ_WRITE && (flags & ~(MAP_FIXED | MAP_NORESERVE)) == CX_ANONYMOUS;
@@ -84,7 +88,7 @@ static bool serve_mmap(const struct cx_call *call, struct cx_range range, long *
   *result = cx_make_call(call);
   if (cx_failed(*result)) return true;
   range = (struct cx_range){*result, *result + range.end};
-  cx_blocks_add(range, ordinary ? CX_BLOCK_MAPPED : CX_BLOCK_PLAIN);
+  cx_blocks_add(range, ordinary ? kind_for(flags) : CX_BLOCK_PLAIN);
   if ((flags & (MAP_ANONYMOUS | MAP_TYPE)) != CX_ANONYMOUS && rights & PROT_READ &&
       cx_size(range) <= SMALL_FILE)
     fault_in(range);
@@ -119,7 +123,7 @@ static bool grow_old_mapping(struct cx_range range, size_t size, long *result) {
   uintptr_t parking = cx_state()->mappings->next_parking;
   long room = cx_sys(mmap, range.end, more, PROT_NONE, CX_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
   if (cx_failed(room) && room != -EEXIST) return false;
-  *result = cx_sys(mmap, NULL, size, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
+  *result = cx_sys(mmap, NULL, size, CX_READ_WRITE, cx_region_flags(region), -1, 0);
   if (cx_failed(*result) || !displace(range, 0)) {
     if (!cx_failed(*result)) cx_sys(munmap, *result, size);
     if (!cx_failed(room)) cx_sys(munmap, room, more);
@@ -130,7 +134,7 @@ static bool grow_old_mapping(struct cx_range range, size_t size, long *result) {
     *result = (long)range.start;
   else if (!cx_failed(room))
     cx_spoil(SYS_mremap);
-  cx_blocks_add((struct cx_range){*result, *result + size}, CX_BLOCK_MAPPED);
+  cx_blocks_add((struct cx_range){*result, *result + size}, kind_for(cx_region_flags(region)));
   cx_copy((void *)*result, (const void *)parking, cx_size(range));
   return true;
 }

@@ -136,7 +136,7 @@ static bool remake(struct cx_damage damage) {
   struct cx_range range = damage.range;
   const struct cx_region *region = cx_region_around(range);
   if (cx_failed(damage.reshaped ? cx_sys(mmap, range.start, cx_size(range), region->rights,
-                                         CX_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0)
+                                         cx_region_flags(region) | MAP_FIXED, -1, 0)
                                 : cx_sys(madvise, range.start, cx_size(range), MADV_DONTNEED)))
     return cx_spoil(damage.reshaped ? SYS_mmap : SYS_madvise);
   if (cx_state()->regions->huge_pages)

@@ -49,6 +49,7 @@ static void parse_detail(struct cx_region *region, const char *line) {
     region->wipe_on_fork = cx_find(at, " wf");
     region->dont_fork = cx_find(at, " dc");
     region->droppable = cx_find(at, " dp");
+    region->no_reserve = cx_find(at, " nr");
     region->huge = cx_find(at, " hg");
     region->hugetlb = cx_find(at, " ht");
   }

@@ -12,7 +12,7 @@ struct cx_region {
   size_t resident; /* bytes, swapped ones included */
   size_t unshared; /* of those, the ones that no other process maps */
   bool shared, anonymous, heap, stack, vdso, kernel, huge, hugetlb;
-  bool wipe_on_fork, dont_fork, droppable;
+  bool wipe_on_fork, dont_fork, droppable, no_reserve;
 };
 
 enum { CX_MAX_REGIONS = 4096 };
@@ -49,6 +49,12 @@ bool cx_region_is_foreign_shared(const struct cx_region *region, const void *con
 /* Whether runs can change it without a system call. */
 static inline bool cx_region_is_tracked(const struct cx_region *region) {
   return region->rights & PROT_WRITE && !region->shared && !region->kernel;
+}
+
+/* The flags that make more of an anonymous region. MAP_NORESERVE decides whether it can later grow,
+ * or be opened, beyond the machine's memory. */
+static inline int cx_region_flags(const struct cx_region *region) {
+  return CX_ANONYMOUS | (region->no_reserve ? MAP_NORESERVE : 0);
 }
 
 /* Address space that an allocator has set aside, to open piece by piece. */
