@@ -15,7 +15,14 @@ static const struct cx_region *intact_region(struct cx_range range) {
   for (size_t i = 0; i < mappings->displaced_count; i++)
     if (cx_overlap(range, mappings->displaced[i].range)) return NULL;
   const struct cx_region *region = cx_region_around(range);
-  return region && !region->stack && !region->kernel && !cx_blocks_find(range) ? region : NULL;
+  return region && !region->grows_down && !region->kernel && !cx_blocks_find(range) ? region : NULL;
+}
+
+/* The same, if it is anonymous and we can read and write all of it. */
+static const struct cx_region *intact_memory(struct cx_range range) {
+  const struct cx_region *region = intact_region(range);
+  return region && region->anonymous && region->rights == CX_READ_WRITE && !region->guarded ? region
+                                                                                            : NULL;
 }
 
 /* The new mapping that holds `range`, if calls on parts of it need no record. */
@@ -51,10 +58,7 @@ static bool displace(struct cx_range range, int flags) {
 
 /* Stands in for discarding old anonymous pages, which sanitizers do to their shadow. */
 static bool wipe(struct cx_range range) {
-  const struct cx_region *region = intact_region(range);
-  if (!region || !region->anonymous || region->rights != CX_READ_WRITE ||
-      cx_size(range) > SMALL_WIPE)
-    return false;
+  if (!intact_memory(range) || cx_size(range) > SMALL_WIPE) return false;
   cx_zero((void *)range.start, cx_size(range));
   return true;
 }
@@ -115,10 +119,8 @@ static bool serve_munmap(const struct cx_call *call, struct cx_range range, long
 /* realloc() of a large block from start-up: a copy, since the old pages must stay as they are. As
  * in the kernel, the block keeps its address if there is room above it. */
 static bool grow_old_mapping(struct cx_range range, size_t size, long *result) {
-  const struct cx_region *region = intact_region(range);
-  if (!region || !region->anonymous || region->rights != CX_READ_WRITE || size <= cx_size(range) ||
-      cx_size(range) > WORTH_COPYING)
-    return false;
+  const struct cx_region *region = intact_memory(range);
+  if (!region || size <= cx_size(range) || cx_size(range) > WORTH_COPYING) return false;
   size_t more = size - cx_size(range);
   uintptr_t parking = cx_state()->mappings->next_parking;
   long room = cx_sys(mmap, range.end, more, PROT_NONE, CX_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);

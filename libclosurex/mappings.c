@@ -31,7 +31,8 @@ static struct cx_range ours(void) {
   return (struct cx_range){cx_state()->arena.start, cx_state()->parking.end};
 }
 
-static bool can_remake(const struct cx_region *region) {
+static bool can_remake(const struct cx_region *region, bool reshaped) {
+  if (reshaped && (region->grows_down || region->guarded)) return false;
   return region->anonymous && !region->stack && !region->wipe_on_fork && !region->dont_fork &&
          !region->droppable && (cx_region_is_tracked(region) || !region->resident);
 }
@@ -68,7 +69,7 @@ static bool note_change(uintptr_t start, size_t size, bool reshaped) {
   if (cx_overlap(range, ours())) return false;
   for (const struct cx_region *region = cx_region_from(range.start);
        region < cx_regions_end() && region->range.start < range.end; region++)
-    if (!can_remake(region) ||
+    if (!can_remake(region, reshaped) ||
         !add_damage((struct cx_damage){cx_intersect(range, region->range), reshaped}, region))
       return false;
   return true;

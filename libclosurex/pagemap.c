@@ -55,7 +55,8 @@ bool cx_pagemap_each(struct cx_range range, cx_page_visitor *visit, void *contex
     const uint64_t *bits = cx_pagemap_read(start, pages);
     if (!bits) return false;
     for (size_t i = 0; i < pages; i++, start += CX_PAGE)
-      if (bits[i] & (CX_PAGE_PRESENT | CX_PAGE_SWAPPED) && !visit(start, bits[i], context))
+      if (bits[i] & (CX_PAGE_PRESENT | CX_PAGE_SWAPPED) && !(bits[i] & CX_PAGE_GUARD) &&
+          !visit(start, bits[i], context))
         return false;
   }
   return true;

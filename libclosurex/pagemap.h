@@ -9,6 +9,7 @@
 #define CX_PAGE_PRESENT (1UL << 63)
 #define CX_PAGE_SWAPPED (1UL << 62)
 #define CX_PAGE_FILE (1UL << 61)
+#define CX_PAGE_GUARD (1UL << 58) /* shows as swapped too, but has no contents */
 #define CX_PAGE_EXCLUSIVE (1UL << 56)
 
 enum { CX_PAGEMAP_BATCH = 2048 };

@@ -50,6 +50,8 @@ static void parse_detail(struct cx_region *region, const char *line) {
     region->dont_fork = cx_find(at, " dc");
     region->droppable = cx_find(at, " dp");
     region->no_reserve = cx_find(at, " nr");
+    region->grows_down = cx_find(at, " gd");
+    region->guarded = cx_find(at, " gu");
     region->huge = cx_find(at, " hg");
     region->hugetlb = cx_find(at, " ht");
   }

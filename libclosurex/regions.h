@@ -13,6 +13,7 @@ struct cx_region {
   size_t unshared; /* of those, the ones that no other process maps */
   bool shared, anonymous, heap, stack, vdso, kernel, huge, hugetlb;
   bool wipe_on_fork, dont_fork, droppable, no_reserve;
+  bool grows_down, guarded; /* MAP_GROWSDOWN; may hold pages from MADV_GUARD_INSTALL */
 };
 
 enum { CX_MAX_REGIONS = 4096 };
@@ -59,7 +60,7 @@ static inline int cx_region_flags(const struct cx_region *region) {
 
 /* Address space that an allocator has set aside, to open piece by piece. */
 static inline bool cx_region_is_reserve(const struct cx_region *region) {
-  return region->rights == PROT_NONE && region->anonymous && !region->resident;
+  return region->rights == PROT_NONE && region->anonymous && !region->resident && !region->guarded;
 }
 
 #pragma GCC visibility pop

@@ -130,7 +130,8 @@ static bool is_unwritten(uintptr_t address, uint64_t bits, void *context) {
 
 static bool stack_has_outgrown(const struct cx_region *region) {
   uintptr_t below = region->range.start - CX_PAGE;
-  return region[-1].range.end <= below && cx_sys(msync, below, CX_PAGE, MS_ASYNC) == 0;
+  bool has_room = region == cx_region_from(0) || region[-1].range.end <= below;
+  return has_room && cx_sys(msync, below, CX_PAGE, MS_ASYNC) == 0;
 }
 
 static bool scan_everything(struct cx_scan *scan) {
@@ -140,7 +141,8 @@ static bool scan_everything(struct cx_scan *scan) {
     if (!cx_region_is_tracked(region)) continue;
     if (cx_scan_is_too_wide(region))
       any_too_wide = true;
-    else if (!cx_scan_region(region, adopt, scan) || (region->stack && stack_has_outgrown(region)))
+    else if (!cx_scan_region(region, adopt, scan) ||
+             (region->grows_down && stack_has_outgrown(region)))
       return false;
   }
   if (any_too_wide && scan->unexplained > 0 && !scan_wide_regions(scan)) return false;

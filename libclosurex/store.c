@@ -49,6 +49,9 @@ static bool fill_in(struct cx_store *store, struct cx_page *page) {
   *page = (struct cx_page){.address = address, .droppable = untouched && !kept, .kept = kept};
   if (page->droppable && region->anonymous) return true;
   if (store->count == store->capacity) return false;
+  /* We could not survive reading a guard page, which Linux 6.13 does not mark as one. */
+  if (*bits & CX_PAGE_SWAPPED && cx_sys(madvise, address, CX_PAGE, CX_POPULATE_READ) == -EFAULT)
+    return false;
   page->clean = store->copies + store->count++ * CX_PAGE;
   cx_copy(page->clean, (const void *)address, CX_PAGE);
   *entry = *page;
