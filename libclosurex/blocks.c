@@ -173,18 +173,15 @@ void cx_blocks_add(struct cx_range range, enum cx_block_kind kind) {
 bool cx_blocks_open_reserve(struct cx_range range) {
   struct cx_blocks *blocks = cx_state()->blocks;
   if (cx_size(range) > MAX_PAGES * CX_PAGE) return false;
-  for (struct cx_block *block = blocks->slots; block < blocks->slots + blocks->used; block++) {
-    if (block->state != CX_BLOCK_PARKED || block->kind != CX_BLOCK_RESERVE ||
-        !cx_overlap(block->range, range))
-      continue;
-    if (block->range.start == range.start && block->range.end == range.end &&
+  for (struct cx_block *block = blocks->slots; block < blocks->slots + blocks->used; block++)
+    if (block->state == CX_BLOCK_PARKED && block->kind == CX_BLOCK_RESERVE &&
+        block->range.start == range.start && block->range.end == range.end &&
         (cx_keys_open(range) ||
          cx_sys(mprotect, range.start, cx_size(range), CX_READ_WRITE) == 0)) {
       set_state(block, CX_BLOCK_LIVE);
       return true;
     }
-    evict(block);
-  }
+  cx_blocks_leave_reserve(range);
   if (cx_failed(cx_sys(mmap, range.start, cx_size(range), CX_READ_WRITE, CX_ANONYMOUS | MAP_FIXED,
                        -1, 0)))
     return false;
@@ -194,6 +191,14 @@ bool cx_blocks_open_reserve(struct cx_range range) {
   if (cx_state()->regions->huge_pages)
     cx_sys(madvise, range.start, cx_size(range), MADV_NOHUGEPAGE);
   return claim_slot(range, CX_BLOCK_RESERVE);
+}
+
+void cx_blocks_leave_reserve(struct cx_range range) {
+  struct cx_blocks *blocks = cx_state()->blocks;
+  for (struct cx_block *block = blocks->slots; block < blocks->slots + blocks->used; block++)
+    if (block->state == CX_BLOCK_PARKED && block->kind == CX_BLOCK_RESERVE &&
+        cx_overlap(block->range, range))
+      evict(block);
 }
 
 struct cx_block *cx_blocks_find(struct cx_range range) {

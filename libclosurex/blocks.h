@@ -39,6 +39,8 @@ struct cx_range cx_blocks_spare_parking(void);
 void cx_blocks_add(struct cx_range range, enum cx_block_kind kind);
 /* Opens part of an old reserve for reading and writing. */
 bool cx_blocks_open_reserve(struct cx_range range);
+/* Forgets the pages cached for parts of a reserve in `range`, which is about to change. */
+void cx_blocks_leave_reserve(struct cx_range range);
 /* The first live block that overlaps `range`, or null. */
 struct cx_block *cx_blocks_find(struct cx_range range);
 /* Calls visit() on the range of each block that is live or has been. */

@@ -47,8 +47,10 @@ static bool displace(struct cx_range range, int flags) {
   uintptr_t parking = mappings->next_parking;
   size_t size = cx_size(range);
   if (mappings->displaced_count == CX_MAX_DISPLACED || !intact_region(range) ||
-      size > cx_state()->parking.end - parking ||
-      cx_failed(
+      size > cx_state()->parking.end - parking)
+    return false;
+  cx_blocks_leave_reserve(range);
+  if (cx_failed(
           cx_sys(mremap, range.start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED | flags, parking)))
     return false;
   mappings->displaced[mappings->displaced_count++] = (struct cx_displaced){range, parking};
