@@ -58,10 +58,8 @@ bool cx_blocks_prepare(struct cx_obstacle *obstacle) {
   blocks->slots = cx_allocate(SLOTS * sizeof *blocks->slots, false);
   blocks->bitmaps = cx_allocate(MAX_PAGES / 64 * sizeof *blocks->bitmaps, false);
   blocks->reserves_keep_pages = mprotect_keeps_pages_writable(probe);
-  /* Parked pages would count against the program's limit. */
-  bool limited = cx_limit(RLIMIT_AS) != RLIM_INFINITY || cx_limit(RLIMIT_DATA) != RLIM_INFINITY;
   blocks->worth_parking = WORTH_PARKING;
-  blocks->cache_limit = limited ? 0 : CACHE_PAGES;
+  blocks->cache_limit = CACHE_PAGES;
   return blocks->slots && blocks->bitmaps ? cx_keys_prepare(obstacle) : cx_out_of_memory(obstacle);
 }
 
@@ -99,6 +97,14 @@ static void evict(struct cx_block *block) {
   else
     cx_sys(munmap, parking_for(block), cx_size(block->range));
   set_state(block, CX_BLOCK_FREE);
+}
+
+void cx_blocks_limit_cache(size_t pages) {
+  struct cx_blocks *blocks = cx_state()->blocks;
+  blocks->cache_limit = CX_MIN(blocks->cache_limit, pages);
+  /* The run may have opened a reserve's block behind our back. */
+  for (struct cx_block *block = blocks->slots; block < blocks->slots + blocks->used; block++)
+    if (block->state == CX_BLOCK_PARKED && block->kind != CX_BLOCK_RESERVE) evict(block);
 }
 
 bool cx_blocks_have_room(void) { return cx_state()->blocks->live < SLOTS; }

@@ -32,6 +32,8 @@ bool cx_blocks_prepare(struct cx_obstacle *obstacle);
 bool cx_blocks_have_room(void);
 /* Whether it pays, and is allowed, to keep pages in place with no rights. */
 bool cx_blocks_can_be_closed(void);
+/* From now on the cache holds fewer pages than this. */
+void cx_blocks_limit_cache(size_t pages);
 /* The part of the parking area that blocks do not use. */
 struct cx_range cx_blocks_spare_parking(void);
 

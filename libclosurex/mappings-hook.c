@@ -47,7 +47,7 @@ static bool displace(struct cx_range range, int flags) {
   uintptr_t parking = mappings->next_parking;
   size_t size = cx_size(range);
   if (mappings->displaced_count == CX_MAX_DISPLACED || !intact_region(range) ||
-      size > cx_state()->parking.end - parking)
+      size > mappings->parking_end - parking)
     return false;
   cx_blocks_leave_reserve(range);
   if (cx_failed(
@@ -221,7 +221,8 @@ static bool serve_brk(const struct cx_call *call, long *result) {
 }
 
 bool cx_mappings_serve(const struct cx_call *call, long *result) {
-  if (cx_noted(CX_NOTE_STRAY)) return false;
+  if (cx_notes()->limits & (1U << RLIMIT_AS | 1U << RLIMIT_DATA)) cx_mappings_heed_limits();
+  if (cx_noted(CX_NOTE_STRAY | CX_NOTE_SPOILED)) return false;
   if (call->number == SYS_brk) return serve_brk(call, result);
   if (call->number == SYS_madvise && cx_is_harmless_advice(call->arg[2]))
     return serve_harmless_advice(call, result);

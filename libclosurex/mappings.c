@@ -9,6 +9,7 @@
 #include "libclosurex/regions.h"
 
 #define WORTH_REFILLING (4 * CX_MIB)
+#define KEPT_UNDER_LIMIT CX_MIB
 
 bool cx_is_harmless_advice(unsigned long advice) {
   static const int harmless[] = {MADV_NORMAL,   MADV_RANDOM, MADV_SEQUENTIAL, MADV_WILLNEED,
@@ -24,7 +25,29 @@ bool cx_mappings_prepare(struct cx_obstacle *obstacle) {
   if (!cx_blocks_prepare(obstacle)) return false;
   mappings->old_break = mappings->current_break = cx_sys(brk, 0);
   mappings->next_parking = cx_blocks_spare_parking().start;
+  mappings->parking_end = cx_blocks_spare_parking().end;
+  cx_mappings_heed_limits();
   return true;
+}
+
+void cx_mappings_keep_at_most(size_t size) {
+  struct cx_mappings *mappings = cx_state()->mappings;
+  struct cx_range spare = cx_blocks_spare_parking();
+  cx_blocks_limit_cache(size / CX_PAGE);
+  mappings->parking_end = CX_MIN(mappings->parking_end, spare.start + size);
+  if (mappings->next_parking <= mappings->parking_end) return;
+  cx_sys(munmap, spare.start, cx_size(spare));
+  cx_spoil(SYS_setrlimit);
+}
+
+void cx_mappings_heed_limits(void) {
+  struct cx_mappings *mappings = cx_state()->mappings;
+  if (mappings->is_limited ||
+      (cx_limit(RLIMIT_AS) == RLIM_INFINITY && cx_limit(RLIMIT_DATA) == RLIM_INFINITY))
+    return;
+  mappings->is_limited = true;
+  cx_blocks_limit_cache(0); /* a block takes its whole size, however few pages it has */
+  cx_mappings_keep_at_most(KEPT_UNDER_LIMIT);
 }
 
 static struct cx_range ours(void) {

@@ -10,7 +10,8 @@ enum { CX_MAX_DISPLACED = 64 };
 
 struct cx_mappings {
   uintptr_t old_break, current_break;
-  uintptr_t next_parking;
+  uintptr_t next_parking, parking_end;
+  bool is_limited; /* RLIMIT_AS or RLIMIT_DATA is set, or has been by a run */
   /* Old memory that the run believes unmapped, and that waits in the parking area. */
   size_t displaced_count;
   struct cx_displaced {
@@ -20,6 +21,10 @@ struct cx_mappings {
 };
 
 bool cx_mappings_prepare(struct cx_obstacle *obstacle);
+/* Memory that the program has freed, and we keep, counts against its limits. The first of these
+ * bounds it by a size; the second by the process's limits on its address space, if it has any. */
+void cx_mappings_keep_at_most(size_t size);
+void cx_mappings_heed_limits(void);
 /* mappings-hook.c: serves a call in a way that is quick to undo, or declines. */
 bool cx_mappings_serve(const struct cx_call *call, long *result);
 /* Notes a call that goes to the kernel as it is. */

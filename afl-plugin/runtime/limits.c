@@ -6,6 +6,7 @@
 #include "afl-plugin/runtime/limits.h"
 #include "afl-plugin/runtime/log.h"
 #include "afl-plugin/runtime/server.h"
+#include "libclosurex/mappings.h"
 #include "libclosurex/state.h"
 
 extern int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
@@ -15,6 +16,7 @@ enum {
   MOST_MB = 1 << 24,
   LEFTOVER_SHARE = 16, /* of the limit, but at least: */
   LEAST_LEFTOVER_KB = 8 << 10,
+  KEPT_SHARE = 64, /* of the limit, for memory that the run itself has freed */
   TIMER_NANOS = 5000000,
   TIMER_SIGNAL = SIGURG, /* ignored by default, so a program may safely reset its handlers */
 };
@@ -88,6 +90,7 @@ bool limits_start_afresh(void) {
   if (!rss_limit_kb) return true;
   struct server *self = server();
   if (!self->newborn_kb) {
+    cx_mappings_keep_at_most((rss_limit_kb << 10) / KEPT_SHARE);
     self->newborn_kb = status_kb("/proc/self/status", "VmRSS:", peak_bound_kb());
     return true;
   }
