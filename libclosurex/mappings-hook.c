@@ -73,9 +73,13 @@ static bool open_reserve(struct cx_range range) {
 /* One fault maps an unknown number of file or shared pages, so take the faults now, and count them.
  */
 static void fault_in(struct cx_range range) {
+  /* A handler's faults would pass for ours, and hide the pages that it writes. */
+  bool has_timers = cx_noted(CX_NOTE_TIMERS);
+  uint64_t mask = has_timers ? cx_set_mask(~0UL) : 0;
   int64_t before = cx_faults();
   cx_sys(madvise, range.start, cx_size(range), CX_POPULATE_READ);
   cx_state()->explained_faults += cx_faults() - before;
+  if (has_timers) cx_set_mask(mask);
 }
 
 static enum cx_block_kind kind_for(int flags) {

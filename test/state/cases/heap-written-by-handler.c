@@ -1,0 +1,28 @@
+// What a signal handler writes is restored, whichever call it has interrupted.
+//
+// inputs: a
+// rounds: 200
+// compare: outcome stdout
+// in-place: yes
+#include "case.h"
+
+enum { PAGES = 256 };
+
+static volatile char marks[PAGES][PAGE], fired;
+static int chosen;
+
+static void on_alarm(int number) { marks[chosen][0] = fired = 1; }
+
+int main(void) {
+  int stale = 0;
+  read_word();
+  int file = open("/proc/self/exe", O_RDONLY);
+  MUST(file >= 0);
+  for (int i = 0; i < PAGES; i++) stale += marks[i][0];
+  SHOW(stale);
+  chosen = __builtin_ia32_rdtsc() / 64 % PAGES;
+  signal(SIGALRM, on_alarm);
+  ualarm(100 + chosen, 0);
+  while (!fired) munmap(mmap(NULL, 16 * PAGE, PROT_READ, MAP_PRIVATE, file, 0), 16 * PAGE);
+  return 0;
+}
