@@ -64,8 +64,7 @@ void cx_exit(int status) {
   if (state && state->tracing) cx_startup_stop("exit");
   if (!cx_in_run()) cx_exit_now(status);
   /* A signal handler that interrupted a hook has left our records half written. */
-  if (!state->gate_open && !cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD))
-    cx_spoil(CX_CAUSE_INTERRUPTED);
+  if (!state->gate_open) cx_spoil(CX_CAUSE_INTERRUPTED);
   cx_end_run(status & 0xff);
 }
 

@@ -1,0 +1,19 @@
+// A timer's handler interrupts a memory call, starts a child and ends the run.
+//
+// inputs: a
+// rounds: 40
+// compare: outcome stdout
+#include "case.h"
+
+static void on_alarm(int number) {
+  pid_t child = fork();
+  _exit(child ? status_of(child) : 0);
+}
+
+int main(void) {
+  read_word();
+  SHOW(process_status("VmData:") > 256 << 10);
+  signal(SIGALRM, on_alarm);
+  ualarm(200, 0);
+  for (;;) munmap(mmap(NULL, 256L << 20, READ_WRITE, PRIVATE, -1, 0), 256L << 20);
+}
