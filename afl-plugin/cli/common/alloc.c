@@ -1,7 +1,6 @@
 // Allocation that never returns NULL, and a growing list of strings.
 #include "afl-plugin/cli/common/alloc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,13 +20,17 @@ void *reallocate(void *block, size_t count, size_t size) {
 
 char *copy_string(const char *text) { return checked(strdup(text)); }
 
-char *format(const char *pattern, ...) {
+char *format_list(const char *pattern, va_list arguments) {
   char *text = NULL;
+  if (vasprintf(&text, pattern, arguments) < 0) fail_out_of_memory();
+  return text;
+}
+
+char *format(const char *pattern, ...) {
   va_list arguments;
   va_start(arguments, pattern);
-  int length = vasprintf(&text, pattern, arguments);
+  char *text = format_list(pattern, arguments);
   va_end(arguments);
-  if (length < 0) fail_out_of_memory();
   return text;
 }
 

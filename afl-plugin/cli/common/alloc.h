@@ -2,6 +2,7 @@
 #ifndef CLOSUREX_CLI_ALLOC_H
 #define CLOSUREX_CLI_ALLOC_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -13,6 +14,8 @@ __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *block, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *copy_string(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *format(const char *pattern, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *format_list(const char *pattern,
+                                                                         va_list arguments);
 
 // Starts as {0}. Once it holds anything, items[count] is NULL, so `items` serves as an argv.
 struct strings {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "afl-plugin/cli/common/alloc.h"
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/common/text.h"
 
@@ -14,8 +15,7 @@ static int failure_status = 2;
 void set_failure_status(int status) { failure_status = status; }
 
 __attribute__((format(printf, 1, 0))) static void say(const char *pattern, va_list arguments) {
-  char *message = NULL;
-  if (vasprintf(&message, pattern, arguments) < 0) fail_out_of_memory();
+  char *message = format_list(pattern, arguments);
   progress_clear();
   fflush(stdout);
   const char *prefix = "closurex: ";

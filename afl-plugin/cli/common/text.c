@@ -66,12 +66,10 @@ void print_json(json_t *value) {
 }
 
 void print_line(const char *pattern, ...) {
-  char *raw = NULL;
   va_list arguments;
   va_start(arguments, pattern);
-  int length = vasprintf(&raw, pattern, arguments);
+  char *raw = format_list(pattern, arguments);
   va_end(arguments);
-  if (length < 0) fail_out_of_memory();
   char *line = printable(raw);
   puts(line);
   free(line);
