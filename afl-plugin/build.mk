@@ -33,7 +33,8 @@ $(BUILD)/bin/closurex: $(call part,cli)
 	$(call say,LD )
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -o $@
 
-$(BUILD)/include/closurex.h: afl-plugin/include/closurex.h
+# The second copy is the wrapper's, in a folder that brings no other header into a build.
+$(BUILD)/include/closurex.h $(BUILD)/lib/closurex/include/closurex.h: afl-plugin/include/closurex.h
 	$(call say,CP )
 	$(Q)cp $< $@
 
@@ -53,4 +54,4 @@ $(BUILD)/bin/closurex-loader: $(LOADER_SOURCES) $(wildcard afl-plugin/loader/*.h
 	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_SOURCES) $(LOADER_LIBS) -o $@
 
 all: $(addprefix $(BUILD)/,bin/closurex-cc bin/closurex-c++ bin/closurex bin/closurex-loader \
-    include/closurex.h lib/libclosurex-mutator.so)
+    include/closurex.h lib/closurex/include/closurex.h lib/libclosurex-mutator.so)

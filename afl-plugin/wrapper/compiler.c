@@ -33,7 +33,7 @@ char *find_afl_program(const char *name) {
   return path ? path : find_in(getenv("PATH"), name);
 }
 
-char *find_own_file(const char *name) {
+char *own_path(const char *name) {
   char prefix[PATH_MAX];
   if (!realpath("/proc/self/exe", prefix))
     fail("cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
@@ -41,7 +41,11 @@ char *find_own_file(const char *name) {
     char *slash = strrchr(prefix, '/');
     if (slash) *slash = '\0';
   }
-  char *path = format("%s/lib/closurex/%s", prefix, name);
+  return format("%s/lib/closurex/%s", prefix, name);
+}
+
+char *find_own_file(const char *name) {
+  char *path = own_path(name);
   if (access(path, R_OK) < 0)
     fail("cannot read %s: %s; keep bin/ and lib/ together, or install ClosureX again", path,
          strerror(errno));

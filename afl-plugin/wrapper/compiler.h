@@ -8,7 +8,10 @@
 // The path of one of AFL++'s programs, from AFL_PATH or else PATH. Null if there is none.
 char *find_afl_program(const char *name);
 
-// The path of a file in lib/closurex, beside the wrapper's own folder. Fails if it is missing.
+// The path of a file in lib/closurex, beside the wrapper's own folder.
+char *own_path(const char *name);
+
+// The same, but fails if the file is missing.
 char *find_own_file(const char *name);
 
 // Fails unless the compiler uses the LLVM that the plugin was built for. Returns a description

@@ -1,5 +1,5 @@
 // closurex-cc and closurex-c++: run AFL++'s compiler once, with the user's arguments unchanged,
-// adding the pass plugin and, to an executable, the runtime.
+// adding the pass plugin, the place of closurex.h and, to an executable, the runtime.
 
 #include "afl-plugin/wrapper/compiler.h"
 #include "afl-plugin/wrapper/record.h"
@@ -54,6 +54,24 @@ static void add_runtime(struct words *command) {
   add_for_linker(command, format("--dynamic-list=%s", find_own_file("exports.list")));
 }
 
+// An empty entry would stand for the working folder.
+static void append_to_path(const char *variable, const char *folder) {
+  const char *old = getenv(variable);
+  setenv(variable, old && *old ? format("%s:%s", old, folder) : folder, 1);
+}
+
+// The folder holds only closurex.h, and is searched after the user's own. A variable, unlike an
+// option, draws no warning from a command that includes nothing; but it cannot hold a colon.
+static void offer_header(struct words *command, const struct request *request) {
+  const char *folder = own_path("include");
+  if (!strchr(folder, ':')) {
+    append_to_path("C_INCLUDE_PATH", folder);
+    append_to_path("CPLUS_INCLUDE_PATH", folder);
+  } else if (request->names_file) {
+    add_word(command, format("-idirafter%s", folder));
+  }
+}
+
 static void add_closurex(struct words *command, const struct request *request, bool cxx) {
   if (request->uninstrumented || request->product == NO_CODE) return;
   if (request->unserved) {
@@ -99,6 +117,7 @@ int main(int argc, char **argv) {
   struct words command = {0};
   add_word(&command, compiler);
   struct request request = read_request(argv + 1);
+  offer_header(&command, &request);
   add_closurex(&command, &request, cxx);
   for (int i = 1; i < argc; i++) add_word(&command, argv[i]);
 

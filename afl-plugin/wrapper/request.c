@@ -111,7 +111,8 @@ struct request read_request(char *const *arguments) {
   struct words words = {0}, linker = {0};
   for (; *arguments; arguments++) add_expanded(&words, *arguments);
 
-  struct request request = {.product = names_a_file(&words) ? EXECUTABLE : NO_CODE};
+  struct request request = {.names_file = names_a_file(&words)};
+  request.product = request.names_file ? EXECUTABLE : NO_CODE;
   struct choices choices = {.target = CLOSUREX_TARGET};
   for (size_t i = 0; i < words.count; i++) {
     const char *word = words.items[i];

@@ -16,6 +16,7 @@ enum product {
 struct request {
   enum product product;
   struct words options;        // the compiler driver's own, without their separate values
+  bool names_file;             // not only options
   bool uninstrumented;         // AFL++ is told to act as the plain compiler
   bool lto;                    // AFL++'s LTO mode, which adds coverage while linking
   bool data_sections;          // -fdata-sections is in effect

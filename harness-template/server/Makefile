@@ -1,6 +1,5 @@
 # Builds the server with its harness. The name keeps the result apart from the real server.
 CC = closurex-cc
-CPPFLAGS = -I"$(dir $(shell command -v closurex-cc))../include"
 CFLAGS = -O2 -g -Wall -Wextra
 
 fuzz-only-server: server.c harness.c

@@ -1,7 +1,6 @@
 # Builds SQLite with its harness. SQLITE is a folder that holds the amalgamation; from Debian:
 #   apt-get source sqlite3 && cd sqlite3-*/ && ./configure && make sqlite3.c
 CC = closurex-cc
-CPPFLAGS = -I"$(dir $(shell command -v closurex-cc))../include"
 CFLAGS = -O2 -g
 SQLITE = .
 # One thread needs no mutexes. Without lookaside, ASan sees each allocation.

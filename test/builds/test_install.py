@@ -23,14 +23,15 @@ def make(*arguments):
 def assert_builds_and_fuzzes(prefix, folder):
     compiler = prefix / "bin" / "closurex-cc"
     assert str(paths.BUILD) not in run(compiler, "-###", MAIN).stderr
-    run(compiler, MAIN, COUNT, "-o", folder / "program")
+    run(compiler, "-include", "closurex.h", MAIN, COUNT, "-o", folder / "program")
     shutil.rmtree(prefix)
     assert fuzz(folder, [folder / "program"], execs=200).closurex_stats()["mode"] == "in-place"
 
 
-def test_installed_tree_can_be_moved(tmp_path):
+@pytest.mark.parametrize("name", ["moved, elsewhere", "moved:elsewhere"])
+def test_installed_tree_can_be_moved(tmp_path, name):
     make("install", f"DESTDIR={tmp_path}/stage area", "PREFIX=/opt/closurex")
-    prefix = (tmp_path / "stage area/opt/closurex").rename(tmp_path / "moved, elsewhere")
+    prefix = (tmp_path / "stage area/opt/closurex").rename(tmp_path / name)
     pages = [f"share/man/man1/{page}.1" for page in MAN_PAGES]
     assert [name for name in INSTALLED + pages if not (prefix / name).exists()] == []
     assert_builds_and_fuzzes(prefix, tmp_path)

@@ -65,6 +65,31 @@ def test_what_is_added(tmp_path, echoing_afl, command, plugin, runtime):
     assert ("passes.so" in added, "runtime.o" in added, said) == (plugin, runtime, "")
 
 
+@pytest.mark.parametrize("compiler, options", [
+    (paths.CC, "-c -x c"), (paths.CXX, "-c -x c++"), (paths.CC, "-E -x c"),
+    (paths.CC, "--afl-noopt -c -x c")], ids=["c", "c++", "preprocess", "plain"])
+def test_header_is_found_without_an_option(tmp_path, compiler, options):
+    done = run(compiler, *options.split(), "-", stdin="#include <closurex.h>", cwd=tmp_path)
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("options, env", [(["-Imine"], {}), (["-isystem", "mine"], {}),
+                                          ([], {"C_INCLUDE_PATH": "mine"})], ids=str)
+def test_users_own_header_comes_first(tmp_path, options, env):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/closurex.h").write_text("my_own_copy")
+    assert "my_own_copy" in run(paths.CC, *options, "-E", "-", stdin="#include <closurex.h>",
+                                cwd=tmp_path, env=env).stdout
+
+
+def test_header_brings_no_other_folder_and_no_warning(tmp_path):
+    (tmp_path / "stray.h").touch()
+    run(paths.CC, "-E", "-", stdin="#include <stray.h>", cwd=tmp_path, env={"C_INCLUDE_PATH": ""},
+        status=1)
+    run(paths.CC, "-Werror", "-c", "-x", "assembler", "-", stdin="nop", cwd=tmp_path,
+        env={"AFL_NOOPT": "1"})
+
+
 def test_response_file_in_a_pipe_is_left_for_the_compiler(tmp_path):
     script(tmp_path / "afl-clang-fast", "cat")
     done = run(paths.CC, "@/dev/stdin", env={"AFL_PATH": str(tmp_path)}, stdin="-c a.c")
