@@ -14,6 +14,10 @@ from support.fuzzer import fuzz
 from support.processes import running, wait_for
 
 BYSTANDERS = [f"bystander {number}" for number in range(12)]
+HAS_ASLR = Path("/proc/sys/kernel/randomize_va_space").read_text() != "0\n"
+needs_aslr_switch = pytest.mark.skipif(
+    not HAS_ASLR or subprocess.run(["setarch", "-R", "true"], capture_output=True).returncode != 0,
+    reason="ASLR is off, or cannot be switched off")
 
 
 @pytest.fixture(scope="module")
@@ -95,12 +99,36 @@ def test_order_follows_the_seed(tmp_path, actor):
 
 def test_what_the_fork_server_cannot_repeat_is_counted_apart(tmp_path, actor):
     varying = ["pid", "clock", "read"]
-    if Path("/proc/sys/kernel/randomize_va_space").read_text() != "0\n":
+    if HAS_ASLR:
         varying.append("address")
-    report = verify(tmp_path, [*varying, "write one", "write two"], "--", actor, "@@")
-    assert (report["result"], report["same"]) == ("same", 2)
+    report = verify(tmp_path, [*varying, "one", "two", "write one", "write two"], "--", actor, "@@")
+    assert (report["result"], report["same"], report["addresses"]) == ("same", 4, "inherited")
     assert {name: found[:2] for name, found in apart(report).items()} == {
         name: ("unstable", "stdout") for name in varying}
+
+
+@needs_aslr_switch
+def test_program_that_depends_on_addresses_is_compared_without_aslr(tmp_path, actor):
+    report = verify(tmp_path, ["address", "layout"], "--", actor, "@@")
+    assert (report["result"], report["same"], report["addresses"]) == ("same", 2, "fixed")
+    assert "with ASLR off" in closurex("verify", "-i", "corpus", "--", actor, cwd=tmp_path).stdout
+
+
+@needs_aslr_switch
+def test_addresses_of_another_build_are_no_difference(tmp_path, actor, plain):
+    report = verify(tmp_path, ["layout"], "--reference", plain, "--", actor)
+    assert (report["result"], report["unstable"]) == ("inconclusive", 1)
+
+
+@needs_aslr_switch
+def test_cure_is_named_where_aslr_must_stay_on(tmp_path, actor):
+    refusal = tmp_path / "refusal.so"
+    subprocess.run(["gcc", "-shared", "-x", "c", "-", "-o", refusal], check=True,
+                   input=b"int personality(long wanted) { return -1; }")
+    write_corpus(tmp_path, ["address"])
+    done = closurex("verify", "-i", "corpus", "--", actor, cwd=tmp_path,
+                    env={"LD_PRELOAD": str(refusal)})
+    assert done.returncode == 2 and "Allow the personality system call" in done.stdout
 
 
 def test_stack_overflow_and_huge_output_are_the_same(tmp_path, actor):

@@ -86,6 +86,14 @@ static void print_runtime(const json_t *report) {
     printf("%llu of them started after a cached prefix\n", count_at(runtime, "cache_hits"));
 }
 
+static void print_addresses(const char *addresses) {
+  if (strcmp(addresses, "fixed") == 0)
+    puts("Most inputs were unstable at first, so all were run again with ASLR off.");
+  if (strcmp(addresses, "unfixable") == 0)
+    puts("Random addresses may be what makes inputs unstable, but ASLR cannot be switched off "
+         "here.\nAllow the personality system call in this container, or verify outside it.");
+}
+
 void print_verify_report(const json_t *report) {
   const json_t *differences = json_object_get(report, "differences");
   for (size_t i = 0; i < json_array_size(differences); i++)
@@ -95,6 +103,7 @@ void print_verify_report(const json_t *report) {
   print_apart(report, "unstable", "the fork server disagrees with itself on these");
   print_totals(report);
   print_runtime(report);
+  print_addresses(text_at(report, "addresses"));
   if (json_is_true(json_object_get(report, "all_alike")))
     puts("Every input ran alike. Check the arguments: the target may not be reading its input.");
   const char *reason = text_at(report, "reason");

@@ -43,8 +43,7 @@ static char *reason_for_doubt(const struct session *session, const struct tally 
   if (tally->hangs == session->corpus.count)
     return copy_string("nothing was compared, because every input timed out; raise -t");
   return copy_string("nothing was compared in full, because no input ran to its end with a steady "
-                     "result; leave out what varies with --ignore, set CLOSUREX_SEED, or fix "
-                     "addresses by running this under setarch -R");
+                     "result; leave out what varies with --ignore, or set CLOSUREX_SEED");
 }
 
 static json_t *list_aspects(unsigned aspects) {
@@ -114,6 +113,7 @@ static void add_counts(json_t *report, const struct session *session, const stru
 
 json_t *make_report(const struct session *session, bool surveyed, enum conclusion *conclusion) {
   static const char *const results[] = {"same", "different", "inconclusive"};
+  static const char *const layouts[] = {"inherited", "fixed", "unfixable"};
   struct tally tally = surveyed ? take_tally(&session->corpus) : (struct tally){0};
   char *doubt = session->difference_count ? NULL : reason_for_doubt(session, &tally);
   *conclusion = doubt ? INCONCLUSIVE : ALL_SAME;
@@ -124,6 +124,7 @@ json_t *make_report(const struct session *session, bool surveyed, enum conclusio
                 "reference", json_text(session->target.reference.path), "seed",
                 json_count(session->seed), "ignored", list_aspects(session->ignored));
   free(doubt);
+  json_object_set_new(report, "addresses", json_string(layouts[session->target.layout]));
   add_counts(report, session, &tally);
   json_object_set_new(report, "runtime", describe_runtime(&session->stats));
   json_object_set_new(report, "differences", list_differences(session));

@@ -130,6 +130,14 @@ void difference_free(struct difference *difference) {
   evidence_free(&difference->got);
 }
 
+void session_start_over(struct session *session) {
+  sequence_free(&session->plan);
+  for (size_t i = 0; i < session->corpus.count; i++) {
+    struct input *input = session->corpus.items[i];
+    *input = (struct input){.path = input->path, .content = input->content};
+  }
+}
+
 void session_free(struct session *session) {
   for (size_t i = 0; i < session->difference_count; i++) difference_free(&session->differences[i]);
   stats_free(&session->stats);

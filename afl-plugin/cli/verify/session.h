@@ -30,6 +30,8 @@ struct session {
 };
 
 void difference_free(struct difference *difference);
+// Forgets what the runs have shown about the inputs.
+void session_start_over(struct session *session);
 void session_free(struct session *session);
 
 // Each starts a server, runs `sequence` and returns a new array of its results. `title`, if not

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/options.h"
 
-enum { CONTROL_FD = 198, STATUS_FD = 199, DEFAULT_MAP_BYTES = 8 << 20 };
+enum { CONTROL_FD = 198, STATUS_FD = 199, DEFAULT_MAP_BYTES = 8 << 20, ID_DIGITS = 10 };
 
 // Let the kernel end a crashing run, and spend no time on names.
 #define QUIET_SANITIZER                                                                            \
@@ -97,9 +98,20 @@ void target_free(struct target *target) {
   for (int stream = 0; stream < STREAMS; stream++) free(target->prelude[stream].data);
 }
 
-static void set_number(const char *name, long long value) {
+static int current_personality(void) { return personality(0xffffffff); }
+
+bool target_fix_layout(struct target *target) {
+  int before = current_personality();
+  if (before >= 0 && before & ADDR_NO_RANDOMIZE) return false;
+  bool allowed = before >= 0 && personality(before | ADDR_NO_RANDOMIZE) >= 0;
+  if (allowed) personality(before);
+  target->layout = allowed ? LAYOUT_FIXED : LAYOUT_UNFIXABLE;
+  return allowed;
+}
+
+static void set_number(const char *name, int digits, long long value) {
   char text[24];
-  snprintf(text, sizeof text, "%lld", value);
+  snprintf(text, sizeof text, "%0*lld", digits, value);
   setenv(name, text, 1);
 }
 
@@ -120,9 +132,10 @@ static void set_environment(const struct target *target, enum side side,
   if (!getenv("LD_BIND_LAZY")) setenv("LD_BIND_NOW", "1", 1);
   unsetenv("AFL_TMPDIR");
   setenv("__AFL_OUT_DIR", target->out_dir, 1);
-  set_number("AFL_MAP_SIZE", (long long)target->map_capacity);
-  set_number("__AFL_SHM_ID", channels->map_id);
-  set_number("__AFL_SHM_FUZZ_ID", channels->testcase_id);
+  set_number("AFL_MAP_SIZE", 1, (long long)target->map_capacity);
+  // At a fixed width, because the size of the environment moves the stack.
+  set_number("__AFL_SHM_ID", ID_DIGITS, channels->map_id);
+  set_number("__AFL_SHM_FUZZ_ID", ID_DIGITS, channels->testcase_id);
   set_flag("__AFL_PERSISTENT", target_binary(target, side)->persistent);
   set_flag("__AFL_DEFER_FORKSRV", target_binary(target, side)->deferred);
 }
@@ -142,6 +155,8 @@ pid_t target_spawn(const struct target *target, enum side side, const struct cha
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   signal(SIGPIPE, SIG_DFL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  if (target->layout == LAYOUT_FIXED && side != REFERENCE)
+    personality(current_personality() | ADDR_NO_RANDOMIZE);
   set_environment(target, side, channels);
   const char *path = target_binary(target, side)->path;
   if (connect_descriptors(channels)) execv(path, target->arguments.items);

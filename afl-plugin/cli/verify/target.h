@@ -13,6 +13,14 @@ struct binary {
   bool persistent, deferred; // it holds AFL++'s marker for __AFL_LOOP; for __AFL_INIT
 };
 
+// Of the address space, on the two sides that run the ClosureX build. The reference's stays random:
+// its addresses are others in any case, and so output that shows them counts as unstable.
+enum layout {
+  LAYOUT_INHERITED,
+  LAYOUT_FIXED,     // by us
+  LAYOUT_UNFIXABLE, // the machine refused
+};
+
 // Every server gets the same arguments, input path and working folder, since output may show them.
 // So only one server runs at a time.
 struct target {
@@ -23,6 +31,7 @@ struct target {
   bool reads_stdin;
   size_t map_capacity; // grows if the target asks for more
   int timeout_ms;
+  enum layout layout;
   // What a persistent harness prints before its loop. Each new child of the fork server prints it
   // again, whereas runs from a snapshot start after it.
   struct bytes prelude[STREAMS];
@@ -49,6 +58,9 @@ const struct binary *target_binary(const struct target *target, enum side side);
 void target_prepare(struct target *target, char **command, const char *file, const char *extension);
 
 void target_free(struct target *target);
+
+// Switches ASLR off for later servers. Returns false if that changes nothing, or is not allowed.
+bool target_fix_layout(struct target *target);
 
 // Starts a server as the leader of a new session.
 pid_t target_spawn(const struct target *target, enum side side, const struct channels *channels);

@@ -14,6 +14,7 @@
 #include "afl-plugin/cli/verify/examine.h"
 #include "afl-plugin/cli/verify/processes.h"
 #include "afl-plugin/cli/verify/report.h"
+#include "afl-plugin/cli/verify/server.h"
 #include "afl-plugin/cli/verify/survey.h"
 
 enum { DEFAULT_TIMEOUT_MS = 1000, LONGEST_TIMEOUT_MS = 3600000 };
@@ -104,9 +105,33 @@ static void show_input_options(int argc, char **argv, const struct request *requ
   free(option);
 }
 
-static enum conclusion verify(struct session *session, bool as_json) {
+static bool compare(struct session *session) {
   bool surveyed = survey(session);
   if (surveyed) examine(session);
+  return surveyed;
+}
+
+static bool is_mostly_unstable(const struct sequence *corpus) {
+  size_t unstable = 0;
+  size_t same = 0;
+  for (size_t i = 0; i < corpus->count; i++) {
+    const struct input *input = corpus->items[i];
+    enum verdict verdict = input_verdict(input);
+    if (verdict == UNSTABLE && !input->near_timeout) unstable++;
+    if (verdict == SAME && input->expected.status != TIMED_OUT) same++;
+  }
+  return unstable > same;
+}
+
+// A campaign has one address layout, but each of our servers has its own. Random layouts come first
+// all the same, because a fault in restoring may need one.
+static enum conclusion verify(struct session *session, bool as_json) {
+  bool surveyed = compare(session);
+  if (surveyed && !session->difference_count && is_mostly_unstable(&session->corpus) &&
+      target_fix_layout(&session->target)) {
+    session_start_over(session);
+    surveyed = compare(session);
+  }
   progress_clear();
   enum conclusion conclusion = INCONCLUSIVE;
   json_t *report = make_report(session, surveyed, &conclusion);

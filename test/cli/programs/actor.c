@@ -40,6 +40,7 @@ static void vary(void) {
   struct timespec now;
   if (is("pid")) printf("%d\n", getpid());
   if (is("address")) printf("%p\n", (void *)&now);
+  if (is("layout")) printf("%p %p %p %p\n", (void *)input, malloc(1), malloc(1 << 20), stdout);
   if (is("clock")) clock_gettime(CLOCK_REALTIME, &now), printf("%ld\n", now.tv_nsec);
   if (is("log")) fputs(input, fopen("log", "a"));
   FILE *note = is("write") ? fopen("note", "w") : is("read") ? fopen("note", "r") : NULL;
