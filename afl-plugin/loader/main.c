@@ -77,6 +77,8 @@ static void run(harness_function harness, bool warm_up, const char *path) {
     if (harness(data, size) == REJECTED) __afl_coverage_discard();
     free(data);
   }
+  // A run in place has ended by now, with no exit handler and no flush. So must a forked one.
+  if (under_fuzzer()) _exit(EXIT_SUCCESS);
 }
 
 // Runs one file in a child, says how it ended, and returns whether that was well.

@@ -201,6 +201,13 @@ def test_libfuzzer_harness(tmp_path):
     assert (report["result"], report["same"]) == ("same", 4)
 
 
+@pytest.mark.parametrize("arguments", [[], ["@@"]], ids=["stdin", "file"])
+def test_harness_in_a_shared_library(tmp_path, arguments):
+    library = build("libfuzzer", tmp_path, "-shared", "-fPIC")
+    report = verify(tmp_path, ["!", "a", "bb", "four"], "--", paths.LOADER, library, *arguments)
+    assert (report["result"], report["same"]) == ("same", 4)
+
+
 def test_common_prefixes_use_the_cache(tmp_path):
     inputs = [f"{first}\nb\nc\nd\n{last}\n" for first in "xy" for last in range(12)]
     report = verify(tmp_path, inputs, "--", build("messages", tmp_path))
