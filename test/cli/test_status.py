@@ -116,7 +116,8 @@ def test_windows_line_ends_and_byte_order_mark(tmp_path):
     (dict(target="a\0b"), "NUL bytes"),
 ])
 def test_damaged_stats_are_refused(tmp_path, changes, phrase):
-    assert_refused(closurex("status", instance(tmp_path, **changes)), "closurex_stats", phrase)
+    assert_refused(closurex("status", instance(tmp_path, **changes)), "closurex_stats", phrase,
+                   "Use the closurex" if "has format" in phrase else "Copy it again")
 
 
 def test_globals_are_named_only_from_the_binary_that_ran(tmp_path):

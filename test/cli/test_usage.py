@@ -33,6 +33,7 @@ def test_help_lists_the_command_and_its_page_has_every_option(command):
     ("status --min-in-place 101 .", "from 0 to 100"),
     ("status --min-in-place nan .", "from 0 to 100"),
     ("status missing", "cannot read the folder missing"),
+    ("triage missing", "the folder that follows afl-fuzz's -o"),
     ("status .", "no afl-fuzz instance in ."),
     ("verify -- true", "no corpus"),
     ("verify -i .", "no target"),
@@ -42,6 +43,7 @@ def test_help_lists_the_command_and_its_page_has_every_option(command):
     ("verify --ignore outcome", "--ignore takes stdout, stderr or coverage"),
     ("verify -i . -- ./missing", "cannot run ./missing: No such file"),
     ("verify -i . --reference ./missing -- true", "cannot run ./missing"),
+    ("verify -i . -- missing", "put ./ before its name"),
     ("verify -i . -- true", "no inputs in ."),
     ("verify -i missing -- true", "cannot read the input missing"),
 ])

@@ -128,6 +128,7 @@ def test_a_damaged_file_is_refused(bundle, name):
     data = (bundle / name).read_bytes()
     (bundle / name).write_bytes(bytes([data[0] ^ 1]) + data[1:])
     assert_refused(bundle, "damaged")
+    assert_refused(bundle, "Copy it again")
     (bundle / name).unlink()
     assert_refused(bundle, "No such file")
 
@@ -137,6 +138,12 @@ def test_a_link_to_the_outside_is_refused(bundle, tmp_path, name):
     (bundle / name).rename(tmp_path / "outside")
     (bundle / name).symlink_to(tmp_path / "outside")
     assert_refused(bundle, "leads outside")
+
+
+@pytest.mark.parametrize("name", [".", "bundle/manifest.json", "absent"])
+def test_what_is_no_bundle_is_not_called_damaged(bundle, tmp_path, name):
+    done = closurex("replay", name, cwd=tmp_path)
+    assert done.returncode == 125 and "bundles/ID" in done.stderr and "damaged" not in done.stderr
 
 
 @pytest.mark.parametrize("options", [["--target", "absent"], ["--unknown"], ["second"]])

@@ -34,7 +34,11 @@ struct strings find_instances(const char *out_dir) {
     strings_add(&instances, copy_string(out_dir));
     return instances;
   }
-  struct strings children = list_or_fail(out_dir);
+  struct strings children = {0};
+  if (!list_folder(out_dir, &children))
+    fail("cannot read the folder %s: %s. Give the folder that follows afl-fuzz's -o, as a user who "
+         "may read it.",
+         out_dir, strerror(errno));
   for (size_t i = 0; i < children.count; i++)
     if (is_instance(children.items[i])) strings_add(&instances, copy_string(children.items[i]));
   strings_free(&children);

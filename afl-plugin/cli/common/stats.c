@@ -32,6 +32,16 @@ static void parse(char *text, struct stats *stats) {
   }
 }
 
+void fail_damaged(const struct stats *stats, const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  char *problem = format_list(pattern, arguments);
+  va_end(arguments);
+  fail("%s is damaged: %.200s\nWas it edited, or copied in part? Copy it again, or delete it; "
+       "a resumed campaign writes a new one.",
+       stats->path, problem);
+}
+
 bool stats_read(const char *folder, const char *name, struct stats *stats) {
   *stats = (struct stats){.path = join_path(folder, name)};
   size_t size = 0;
@@ -41,8 +51,7 @@ bool stats_read(const char *folder, const char *name, struct stats *stats) {
     stats_free(stats);
     return false;
   }
-  if (strlen(text) != size)
-    fail("%s holds NUL bytes: it is damaged, or was saved as UTF-16", stats->path);
+  if (strlen(text) != size) fail_damaged(stats, "it holds NUL bytes, as UTF-16 does");
   parse(text, stats);
   free(text);
   return true;
@@ -66,7 +75,7 @@ const char *stats_text(const struct stats *stats, const char *key) {
 }
 
 static _Noreturn void fail_not_a_number(const struct stats *stats, const char *key) {
-  fail("%s is damaged: %s is '%s', not a number", stats->path, key, stats_text(stats, key));
+  fail_damaged(stats, "%s is '%s', not a number", key, stats_text(stats, key));
 }
 
 uint64_t stats_count(const struct stats *stats, const char *key) {

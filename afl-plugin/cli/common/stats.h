@@ -23,4 +23,8 @@ const char *stats_text(const struct stats *stats, const char *key);
 uint64_t stats_count(const struct stats *stats, const char *key);
 double stats_decimal(const struct stats *stats, const char *key);
 
+// Fails with a message that names the file, what is wrong in it, and the cure.
+__attribute__((format(printf, 2, 3))) _Noreturn void fail_damaged(const struct stats *stats,
+                                                                  const char *pattern, ...);
+
 #endif

@@ -15,7 +15,7 @@
 enum { KNOWN_FORMAT = 1 };
 
 static void require(const struct stats *stats, const char *key) {
-  if (!stats_has(stats, key)) fail("%s is damaged: it has no line '%s : ...'", stats->path, key);
+  if (!stats_has(stats, key)) fail_damaged(stats, "it has no line '%s : ...'", key);
 }
 
 // Unknown keys are ignored, so a mangled one would silently read as missing.
@@ -23,7 +23,7 @@ static void check_keys(const struct stats *stats) {
   for (size_t i = 0; i < stats->keys.count; i++)
     for (const char *at = stats->keys.items[i]; *at; at++)
       if (!isgraph((unsigned char)*at))
-        fail("%s is damaged: '%s' is not a key", stats->path, stats->keys.items[i]);
+        fail_damaged(stats, "'%s' is not a key", stats->keys.items[i]);
 }
 
 static void check_format(const struct stats *stats) {
@@ -36,7 +36,7 @@ static void check_format(const struct stats *stats) {
   require(stats, "mode");
   const char *mode = stats_text(stats, "mode");
   if (strcmp(mode, "in-place") != 0 && strcmp(mode, "fork") != 0)
-    fail("%s is damaged: mode is '%s', not in-place or fork", stats->path, mode);
+    fail_damaged(stats, "mode is '%s', not in-place or fork", mode);
   if (strcmp(mode, "in-place") == 0) {
     require(stats, "runs");
     require(stats, "runs_in_place");
@@ -64,7 +64,7 @@ static json_t *list_causes(const struct stats *stats) {
     const char *cause = strsep(&value, "=");
     uint64_t count = 0;
     if (!value || !parse_count(value, &count))
-      fail("%s is damaged: replaced_by gives no count for '%s'", stats->path, cause);
+      fail_damaged(stats, "replaced_by gives no count for '%s'", cause);
     if (count) insert_cause(list, cause, count);
   }
   free(words);

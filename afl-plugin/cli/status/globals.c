@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/json_fields.h"
 #include "afl-plugin/cli/common/text.h"
 
@@ -37,7 +36,7 @@ static struct pages read_pages(const struct stats *stats) {
   struct pages pages = {allocate(strlen(text), sizeof(uint64_t)), 0};
   for (char *end = NULL; *text; text = end) {
     pages.addresses[pages.count++] = strtoull(text, &end, 16) / PAGE_BYTES * PAGE_BYTES;
-    if (end == text) fail("%s is damaged: hot_addresses holds '%s'", stats->path, text);
+    if (end == text) fail_damaged(stats, "hot_addresses holds '%s'", text);
   }
   qsort(pages.addresses, pages.count, sizeof(uint64_t), by_address);
   return pages;

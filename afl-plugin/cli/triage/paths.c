@@ -95,7 +95,9 @@ void make_folders(const char *path) {
   for (char *slash = strchr(part + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';
     if (!is_folder(part) && mkdir(part, 0777) != 0 && !is_folder(part))
-      fail("cannot make the folder %s: %s", part, strerror(errno));
+      fail("cannot make the folder %s: %s. Choose a place that you can write to: with -o for "
+           "bundles, or else with TMPDIR.",
+           part, strerror(errno));
     *slash = '/';
   }
   free(part);

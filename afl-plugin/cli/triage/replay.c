@@ -23,6 +23,8 @@
 // As `git bisect run` reads them: good, bad, skip.
 enum { STATUS_NO_CRASH = 0, STATUS_CRASH = 1, STATUS_UNKNOWN = 125 };
 
+#define WHAT_A_BUNDLE_IS "Name one folder that 'closurex triage' wrote, such as bundles/ID."
+
 static const char usage[] =
     "Usage: closurex replay BUNDLE [OPTIONS]\n"
     "\n"
@@ -65,7 +67,9 @@ static void make_stage(void) {
 static char *other_build(const char *name) {
   char *path = absolute_from("/proc/self/cwd", name);
   char *real = find_program(path) ? realpath(path, NULL) : NULL;
-  if (!real) fail("cannot run --target %s: %s", name, strerror(errno));
+  if (!real)
+    fail("cannot run --target %s: %s. Build it first, and give its path from here.", name,
+         strerror(errno));
   free(path);
   return real;
 }
@@ -91,7 +95,8 @@ static struct replay_options parse_options(int argc, char **argv) {
   }
   if (argc - optind != 1) fail("name one bundle; see 'closurex replay --help'");
   options.bundle = realpath(argv[optind], NULL);
-  if (!options.bundle) fail("cannot open the bundle %s: %s", argv[optind], strerror(errno));
+  if (!options.bundle)
+    fail("cannot open the bundle %s: %s. " WHAT_A_BUNDLE_IS, argv[optind], strerror(errno));
   return options;
 }
 
@@ -150,12 +155,22 @@ static int conclude(const json_t *manifest, const struct recipe *recipe,
   return STATUS_NO_CRASH;
 }
 
+static _Noreturn void refuse(const char *bundle, const char *problem) {
+  if (access(join_path(bundle, MANIFEST_NAME), F_OK) != 0 && errno != EACCES)
+    fail("refusing the bundle %s: " MANIFEST_NAME ": %s. " WHAT_A_BUNDLE_IS, bundle,
+         strerror(errno));
+  fail("refusing the bundle %s: %s%s", bundle, problem,
+       starts_with(problem, DAMAGED)
+           ? "\nWas it edited, or copied in part? Copy it again, or run 'closurex triage' again."
+           : "");
+}
+
 int replay_main(int argc, char **argv) {
   set_failure_status(STATUS_UNKNOWN);
   struct replay_options options = parse_options(argc, argv);
   char *problem = NULL;
   json_t *manifest = load_manifest(options.bundle, &problem);
-  if (!manifest) fail("refusing the bundle %s: %s", options.bundle, problem);
+  if (!manifest) refuse(options.bundle, problem);
   struct recipe recipe = prepare(&options, manifest);
   char *input = entry_file(options.bundle, json_object_get(manifest, "input"));
   struct outcome outcome = run_until_crash(&recipe, input);

@@ -11,6 +11,8 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/verify/server.h"
 
+#define CORPUS_KINDS "-i takes a file, a folder of files or an afl-fuzz output folder."
+
 void sequence_add(struct sequence *sequence, struct input *input) {
   // The room doubles whenever the count reaches a power of two.
   if ((sequence->count & (sequence->count - 1)) == 0)
@@ -98,7 +100,8 @@ static void find_inputs(const char *source, struct strings *paths) {
 static struct input *load_input(const char *path) {
   struct bytes content = {0};
   content.data = read_file(path, INPUT_LIMIT, &content.size);
-  if (!content.data && errno != EFBIG) fail("cannot read the input %s: %s", path, strerror(errno));
+  if (!content.data && errno != EFBIG)
+    fail("cannot read the input %s: %s. " CORPUS_KINDS, path, strerror(errno));
   if (!content.data) {
     notice("skipping %s: it is over afl-fuzz's limit of 1 MiB", path);
     return NULL;
@@ -116,9 +119,7 @@ struct sequence corpus_load(const struct strings *sources, size_t *skipped) {
     struct input *input = load_input(paths.items[i]);
     if (input) sequence_add(&corpus, input);
   }
-  if (corpus.count == 0)
-    fail("no inputs in %s. -i takes a file, a folder of files or an afl-fuzz output folder.",
-         sources->items[0]);
+  if (corpus.count == 0) fail("no inputs in %s. " CORPUS_KINDS, sources->items[0]);
   *skipped = paths.count - corpus.count;
   strings_free(&paths);
   return corpus;

@@ -95,7 +95,8 @@ static uint8_t *share_memory(size_t size, int *id) {
 }
 
 static _Noreturn void fail_to_deliver(const struct target *target) {
-  fail("cannot write the input to %s: %s", target->input_path, strerror(errno));
+  fail("cannot write the input to %s: %s. Check -f and -e, and the room in that folder.",
+       target->input_path, strerror(errno));
 }
 
 static int open_standard_input(const struct target *target) {

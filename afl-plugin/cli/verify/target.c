@@ -41,7 +41,10 @@ struct binary binary_examine(const char *name) {
   struct binary binary = {.path = find_program(name)};
   size_t size = 0;
   char *image = binary.path ? read_file(binary.path, SIZE_MAX / 4, &size) : NULL;
-  if (!image) fail("cannot run %s: %s", name, strerror(errno));
+  if (!image)
+    fail("cannot run %s: %s. %s", name, strerror(errno),
+         strchr(name, '/') ? "Name the program that was built for fuzzing."
+                           : "It is not in PATH; for one in this folder, put ./ before its name.");
   binary.persistent = has_marker(image, size, "##SIG_AFL_PERSISTENT##") || getenv("AFL_PERSISTENT");
   binary.deferred =
       has_marker(image, size, "##SIG_AFL_DEFER_FORKSRV##") || getenv("AFL_DEFER_FORKSRV");

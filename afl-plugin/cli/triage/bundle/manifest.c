@@ -16,7 +16,7 @@
 enum { MOST_MANIFEST_BYTES = 32 << 20 };
 
 static char *wrong_member(const char *name) {
-  return format("it is damaged: '%s' is missing or wrong in " MANIFEST_NAME, name);
+  return format(DAMAGED "'%s' is missing or wrong in " MANIFEST_NAME, name);
 }
 
 static char *check_inside(const char *folder, const char *name) {
@@ -25,7 +25,7 @@ static char *check_inside(const char *folder, const char *name) {
   char *real = realpath(path, NULL);
   char *problem = NULL;
   if (!real)
-    problem = format("it is damaged: %s: %s", name, strerror(errno));
+    problem = format(DAMAGED "%s: %s", name, strerror(errno));
   else if (!is_within(real, folder))
     problem = format("the link '%s' leads outside the bundle", name);
   free(real);
@@ -46,8 +46,7 @@ static char *check_content(const char *folder, const char *name, const json_t *e
   bool intact = digest && text_is(entry, "sha256", digest);
   free(digest);
   free(path);
-  return intact ? NULL
-                : format("it is damaged: %s does not have the recorded size and SHA-256", name);
+  return intact ? NULL : format(DAMAGED "%s does not have the recorded size and SHA-256", name);
 }
 
 // `placed` entries also say where the target sees the file.
@@ -114,7 +113,7 @@ static json_t *parse(const char *folder, char **problem) {
   json_error_t error;
   json_t *manifest = text ? json_loadb(text, size, JSON_REJECT_DUPLICATES, &error) : NULL;
   if (text && !manifest)
-    *problem = format("it is damaged: " MANIFEST_NAME ", line %d: %s", error.line, error.text);
+    *problem = format(DAMAGED MANIFEST_NAME ", line %d: %s", error.line, error.text);
   free(text);
   free(path);
   return manifest;

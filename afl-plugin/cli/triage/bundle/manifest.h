@@ -7,6 +7,7 @@
 enum { FORMAT_VERSION = 1 };
 
 #define MANIFEST_NAME "manifest.json"
+#define DAMAGED "it is damaged: " // how the problem of a changed or incomplete bundle begins
 
 // The manifest of the bundle at the real path `folder`, after checking its members, and that each
 // file it names is inside the folder and intact. Else NULL, and `*problem` says what is wrong.
