@@ -19,7 +19,8 @@ def test_running_then_finished_then_taken_over_by_a_plain_build(tmp_path):
     found = described(campaign)
     assert (found["running"], found["verdict"]) == (False, "fast")
     assert found["stats"]["hot_globals"][0]["name"] == "ledger"
-    assert "completed.0" not in [entry["name"] for entry in found["stats"]["hot_globals"]]
+    names = {entry["name"] for entry in found["stats"]["hot_globals"]}
+    assert not names & {"completed.0", "quick_status", "in_loop", "rss_limit_kb"}
     assert closurex("status", "--min-in-place", "90", campaign.out).returncode == 0
 
     with Campaign(tmp_path, [build("actor", tmp_path, reference=True), "@@"],

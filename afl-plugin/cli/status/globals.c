@@ -66,7 +66,19 @@ static bool is_programs_own(const char *name, const char *source) {
     if (starts_with(name, names[i])) return false;
   for (size_t i = 0; i < COUNT_OF(sources); i++)
     if (starts_with(source, sources[i])) return false;
+  const char *local = strrchr(name, '.'); // __AFL_INIT and __AFL_LOOP declare _A and _B
+  if (local && (strcmp(local, "._A") == 0 || strcmp(local, "._B") == 0)) return false;
   return *name && !strchr(name, '@');
+}
+
+static bool is_runtimes(Elf *elf, const GElf_Sym *symbol) {
+  size_t names = 0;
+  GElf_Shdr header;
+  if (elf_getshdrstrndx(elf, &names) != 0 ||
+      !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &header))
+    return false;
+  const char *section = elf_strptr(elf, names, header.sh_name);
+  return section && starts_with(section, ".closurex.");
 }
 
 static int by_weight(const void *left, const void *right) {
@@ -90,7 +102,7 @@ static void list_globals(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
     if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) source = name;
     if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) source = "";
     if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size ||
-        !is_programs_own(name, source))
+        !is_programs_own(name, source) || is_runtimes(elf, &symbol))
       continue;
     size_t first = count_below(pages, symbol.st_value / PAGE_BYTES * PAGE_BYTES);
     size_t end = count_below(pages, symbol.st_value + symbol.st_size);
