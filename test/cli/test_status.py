@@ -1,5 +1,6 @@
 """`closurex status` on output folders that are written by hand, one for each situation."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -79,6 +80,19 @@ def test_figures_left_by_an_earlier_campaign_are_stale(tmp_path):
     assert described(tmp_path)["verdict"] == "fast"
     (tmp_path / "fuzzer_setup").touch()
     assert described(tmp_path)["verdict"] == "stale"
+
+
+def test_campaign_that_starts_within_the_second_makes_figures_stale(tmp_path):
+    instance(tmp_path, last_update=int(time.time()) - 1)
+    (tmp_path / "fuzzer_setup").touch()
+    os.utime(tmp_path / "closurex_stats", (1990.2, 1990.2))
+    os.utime(tmp_path / "fuzzer_setup", (1990.7, 1990.7))
+    assert described(tmp_path)["verdict"] == "fast"  # as a copy of a finished campaign may be
+    lock = os.open(tmp_path, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    found = described(tmp_path)
+    os.close(lock)
+    assert (found["running"], found["verdict"]) == (True, "stale")
 
 
 def test_fallback_shows_reason_cure_and_log(tmp_path):

@@ -33,12 +33,20 @@ static bool is_running(const char *folder) {
 }
 
 // 0 if there is no such file.
-static time_t modified(const char *folder, const char *name) {
+static struct timespec modified(const char *folder, const char *name) {
   char *path = join_path(folder, name);
   struct stat status;
-  time_t when = stat(path, &status) == 0 ? status.st_mtime : 0;
+  struct timespec when = stat(path, &status) == 0 ? status.st_mtim : (struct timespec){0};
   free(path);
   return when;
+}
+
+// A finished campaign may be a copy, whose files were written in any order within a second.
+static bool precedes_setup(const char *folder, const char *name, bool running) {
+  struct timespec ours = modified(folder, name);
+  struct timespec setup = modified(folder, "fuzzer_setup");
+  if (ours.tv_sec != setup.tv_sec) return ours.tv_sec < setup.tv_sec;
+  return running && ours.tv_nsec < setup.tv_nsec;
 }
 
 // afl-fuzz writes fuzzer_setup just before it starts the target, and leaves our files in a folder
@@ -47,9 +55,7 @@ static bool is_stale(const char *folder, const struct stats *ours, const struct 
                      bool running) {
   time_t updated = (time_t)stats_count(ours, "last_update");
   time_t last_alive = running ? time(NULL) : (time_t)stats_count(fuzzers, "last_update");
-  if (updated < last_alive &&
-      modified(folder, file_name(ours->path)) < modified(folder, "fuzzer_setup"))
-    return true;
+  if (updated < last_alive && precedes_setup(folder, file_name(ours->path), running)) return true;
   return stats_count(ours, "runs") > 0 && updated < last_alive - STALE_SECONDS;
 }
 
@@ -87,10 +93,9 @@ static json_t *last_messages(const char *folder) {
 
 static json_t *describe_cmplog(const char *folder, const struct stats *fuzzers, bool running) {
   struct stats stats;
-  bool current =
-      stats_read(folder, "closurex_stats.cmplog", &stats) &&
-      stats_count(&stats, "last_update") >= stats_count(fuzzers, "start_time") &&
-      (!running || modified(folder, "closurex_stats.cmplog") >= modified(folder, "fuzzer_setup"));
+  bool current = stats_read(folder, "closurex_stats.cmplog", &stats) &&
+                 stats_count(&stats, "last_update") >= stats_count(fuzzers, "start_time") &&
+                 (!running || !precedes_setup(folder, "closurex_stats.cmplog", running));
   json_t *server = current ? describe_server(&stats) : json_null();
   stats_free(&stats);
   return server;
