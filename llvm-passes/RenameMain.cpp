@@ -1,4 +1,4 @@
-// Renames main, and adds a new main that enters the control loop first. Shown as C:
+// Renames main, and adds a new main that first makes sure of the runtime. Shown as C:
 //
 //   static int renamed(int argc, char **argv) { ...the program's main... }
 //   int main(int argc, char **argv) { __closurex_enter(); return renamed(argc, argv); }

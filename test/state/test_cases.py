@@ -28,7 +28,7 @@ def builds():
                                id=name if sanitizer == "none" else f"{name}+{sanitizer}")
 
 
-@pytest.mark.parametrize("name, sanitizer", builds())
+@pytest.mark.parametrize("name, sanitizer", list(builds()))
 def test_case(name, sanitizer, seed, tmp_path):
     case = Case.load(name)
     order = case.schedule(seed)
