@@ -7,6 +7,15 @@
 #include "libclosurex/fds.h"
 
 #define NULL_DEVICE 0x103 /* major 1, minor 3 */
+#define TCGETS_2 0x802c542aU
+
+bool cx_is_null_device(const struct stat *info) {
+  return S_ISCHR(info->st_mode) && info->st_rdev == NULL_DEVICE;
+}
+
+bool cx_is_terminal_query(unsigned request) {
+  return request == TCGETS || request == TCGETS_2 || request == TIOCGWINSZ;
+}
 
 /* Whoever started the program shares the offset of such a descriptor, and may be reading there. */
 bool cx_fds_was_given(int number) {
@@ -28,7 +37,7 @@ static void add_inherited(int number, void *context) {
                        .offset = -1,
                        .young = cx_fds_is_young(number)};
   int access = fd->status_flags & O_ACCMODE;
-  fd->null_device = fd->type == S_IFCHR && info.st_rdev == NULL_DEVICE && access != O_RDONLY;
+  fd->null_device = cx_is_null_device(&info) && access != O_RDONLY;
   /* Forked runs share the origin's offsets, and for a log that matters: it must go on growing. */
   if ((fd->type == S_IFREG || fd->type == S_IFDIR) &&
       (fd->young || (access == O_RDONLY && number != fds->unmanaged && !cx_fds_was_given(number))))

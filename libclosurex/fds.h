@@ -41,6 +41,10 @@ bool cx_fds_is_hidden(long fd);
 
 /* ---- fds.c ---- */
 
+bool cx_is_null_device(const struct stat *info);
+/* Whether the ioctl only asks about a terminal, as isatty() does. */
+bool cx_is_terminal_query(unsigned request);
+
 bool cx_fds_prepare(struct cx_obstacle *obstacle);
 /* The inherited descriptor with this number, or null. */
 const struct cx_fd *cx_fds_find(unsigned long number);

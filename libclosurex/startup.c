@@ -3,7 +3,6 @@
  * instruction, so every run begins by making that call. */
 #include <linux/audit.h>
 #include <linux/futex.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 
@@ -53,6 +52,14 @@ static bool admit_stat(struct cx_startup *startup, const unsigned long *arg, uns
          (is_own(startup, arg[0]) || is_standard_output(arg[0]));
 }
 
+/* A file is no terminal whatever it holds, so this may be asked of the input too. */
+static bool may_ask_if_terminal(const struct cx_startup *startup, unsigned long fd) {
+  struct stat info = {0};
+  return is_own(startup, fd) || is_standard_output(fd) ||
+         ((int)fd == 0 && cx_sys(fstat, 0, &info) == 0 &&
+          (S_ISREG(info.st_mode) || cx_is_null_device(&info)));
+}
+
 static bool is_safe_mmap(const struct cx_startup *startup, const unsigned long *arg) {
   int type = (int)arg[3] & MAP_TYPE;
   if (arg[3] & (MAP_HUGETLB | MAP_LOCKED | MAP_GROWSDOWN)) return false;
@@ -99,8 +106,7 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
   case SYS_newfstatat: return admit_stat(startup, arg, arg[3]);
   case SYS_statx: return admit_stat(startup, arg, arg[2]);
   case SYS_fstat: return is_own(startup, arg[0]) || is_standard_output(arg[0]);
-  case SYS_ioctl:
-    return (unsigned)arg[1] == TCGETS && (is_own(startup, arg[0]) || is_standard_output(arg[0]));
+  case SYS_ioctl: return cx_is_terminal_query(arg[1]) && may_ask_if_terminal(startup, arg[0]);
   case SYS_fcntl:
     if (arg[1] == F_SETFD) return is_own(startup, arg[0]);
     return (arg[1] == F_GETFD || arg[1] == F_GETFL) && !cx_fds_is_hidden((long)arg[0]);

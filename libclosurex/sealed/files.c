@@ -2,7 +2,6 @@
  * of a file is left to the kernel. Pointers are not checked either, since a fault breaks the seal.
  */
 #include <linux/openat2.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "libclosurex/fds.h"
@@ -10,7 +9,6 @@
 #include "libclosurex/text.h"
 
 #define LARGE_FILE 0x8000 /* which the kernel adds to every open on a 64-bit machine */
-#define TCGETS_2 0x802c542aU
 #define FAR (1L << 40)
 
 static int kind_of(const struct cx_fd *fd) {
@@ -173,7 +171,7 @@ static bool serve_fd(struct cx_sealed_files *files, struct cx_sealed_fd *fd,
   case SYS_fcntl: return serve_fcntl(fd, arg, result);
   case SYS_ioctl:
     *result = -ENOTTY;
-    return fd->kind != CX_FD_OTHER && ((unsigned)arg[1] == TCGETS || (unsigned)arg[1] == TCGETS_2);
+    return fd->kind != CX_FD_OTHER && cx_is_terminal_query(arg[1]);
   case SYS_write:
     *result = (long)arg[2];
     return fd->kind == CX_FD_NULL

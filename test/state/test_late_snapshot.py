@@ -1,9 +1,13 @@
-"""A snapshot after start-up: where time matters, so that no case can compare it with a fork."""
+"""A snapshot after start-up: how far it gets, and where time matters. No case can show either."""
 
 import time
 
+import pytest
+
 from support.forkserver import ForkServer
 from support.processes import wait_for
+
+from .sequences import observed
 
 LATE = {"CLOSUREX_SNAPSHOT": "late"}
 
@@ -29,3 +33,17 @@ def test_a_start_up_longer_than_the_timeout_is_not_timed(program, tmp_path):
             return run.outcome == "exit 0" and run.stdout != first
 
         wait_for(served_by_a_new_start_up, "a run within the timeout, from a new snapshot")
+
+
+@pytest.mark.parametrize("args, stop", [
+    (["terminal"], "before pread64"), (["terminal", "@@"], "before openat"),
+], ids=lambda value: value if isinstance(value, str) else "-".join(value))
+def test_common_calls_do_not_end_start_up(program, tmp_path, args, stop):
+    runs = []
+    for reference in True, False:
+        binary = program("start-calls", reference=reference)
+        with ForkServer(binary, args, tmp_path / str(reference), LATE) as server:
+            runs.append([observed(server.run(data)) for data in (b"a", b"b", b"a")])
+            server.hang_up()
+    assert runs[0] == runs[1]
+    assert stop in server.final_stats()["snapshot_reason"]
