@@ -4,6 +4,9 @@
 #include "libclosurex/freeze.h"
 #include "libclosurex/state.h"
 
+/* A handler that jumps out leaves such a stack switched off, which shows that it ran. */
+#define AUTO_DISARM ((int)(1U << 31))
+
 struct cx_freezer {
   cx_frozen *frozen;
   const char *stop;
@@ -19,6 +22,7 @@ long cx_freeze_arm(cx_signal_handler *handler, cx_frozen *frozen) {
   if (cx_has_shadow_stack()) return -EOPNOTSUPP;
   freezer->frozen = frozen;
   stack_t stack = {.ss_sp = (void *)state->signal_stack.start,
+                   .ss_flags = AUTO_DISARM,
                    .ss_size = cx_size(state->signal_stack)};
   long result = cx_sys(sigaltstack, &stack, &freezer->stack);
   if (result < 0) return result;
@@ -30,6 +34,8 @@ long cx_freeze_arm(cx_signal_handler *handler, cx_frozen *frozen) {
   freezer->blocked &= signal;
   return result;
 }
+
+stack_t *cx_freeze_program_stack(void) { return &cx_state()->freezer->stack; }
 
 void cx_freeze_disarm(void) {
   const struct cx_freezer *freezer = cx_state()->freezer;

@@ -10,6 +10,8 @@ typedef void cx_signal_handler(int number, siginfo_t *info, void *frame);
 
 /* Borrows SIGSYS and the signal stack. Returns 0 or -errno. */
 long cx_freeze_arm(cx_signal_handler *handler, cx_frozen *frozen);
+/* Meanwhile: the signal stack that the program will get back. */
+stack_t *cx_freeze_program_stack(void);
 /* Gives them back, with nothing frozen. */
 void cx_freeze_disarm(void);
 /* From the handler: gives them back, makes its frame the snapshot's, and calls `frozen`. */

@@ -18,13 +18,14 @@
 #include "libclosurex/startup-files.h"
 #include "libclosurex/startup.h"
 
-enum { MAX_OWN_FD = 64 };
+enum { MAX_OWN_FD = 64, AMPLE_SIGNAL_STACK = 16384 };
 
 struct cx_startup {
   unsigned calls, call_limit;
   const char *why;
   bool used_randomness;
-  uint64_t own_fds; /* opened during start-up */
+  uint64_t own_fds;  /* opened during start-up */
+  uint64_t maps_fds; /* those of them that list our mappings */
 
   struct cx_startup_files files;
   struct cx_held_output output;
@@ -41,8 +42,14 @@ static bool admit(struct cx_startup *startup, int folder, unsigned long path) {
          cx_startup_files_admit(&startup->files, (const char *)path, startup->calls);
 }
 
+/* gnulib and pthread_getattr_np() find the stack there. Every forked run would read the same. */
+static bool lists_mappings(unsigned long path) {
+  return cx_sys(access, path, F_OK) == 0 && cx_equal((const char *)path, "/proc/self/maps");
+}
+
 static bool admit_open(struct cx_startup *startup, int folder, unsigned long path, int flags) {
-  return !(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) && admit(startup, folder, path);
+  return !(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) &&
+         (admit(startup, folder, path) || lists_mappings(path));
 }
 
 /* fstat() in its *at() spelling. */
@@ -86,7 +93,7 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
   case SYS_sysinfo:
   case SYS_umask:
   case SYS_uname: return true;
-  case SYS_sched_getaffinity: return !arg[0];
+  case SYS_sched_getaffinity: return !arg[0] || (pid_t)arg[0] == cx_sys(gettid);
   case SYS_prlimit64: return !arg[0] && !arg[2];
   case SYS_futex: return (arg[1] & 0xff) == FUTEX_WAKE_PRIVATE;
   case SYS_rt_sigaction: return (int)arg[0] != SIGSYS;
@@ -144,9 +151,22 @@ static bool change_mask(const unsigned long *arg, ucontext_t *frame) {
   return true;
 }
 
+/* The signal stack is ours for now, so the program's is only written down. */
+static bool change_signal_stack(const unsigned long *arg, const ucontext_t *frame) {
+  stack_t *stack = cx_freeze_program_stack(), old = *stack;
+  const stack_t *wanted = (const stack_t *)arg[0];
+  if (frame->uc_mcontext.gregs[REG_RSP] - (uintptr_t)old.ss_sp <= old.ss_size ||
+      (wanted && (wanted->ss_flags || wanted->ss_size < AMPLE_SIGNAL_STACK)))
+    return false;
+  if (wanted) *stack = (stack_t){.ss_sp = wanted->ss_sp, .ss_size = wanted->ss_size};
+  if (arg[1]) *(stack_t *)arg[1] = old;
+  return true;
+}
+
 static bool serve(struct cx_startup *startup, const struct cx_call *call, ucontext_t *frame,
                   long *result) {
   if (call->number == SYS_rt_sigprocmask) return change_mask(call->arg, frame);
+  if (call->number == SYS_sigaltstack) return change_signal_stack(call->arg, frame);
   if (cx_channels_serve(call, result)) return true;
   if (call->number == SYS_write) {
     *result = (long)call->arg[2];
@@ -155,12 +175,15 @@ static bool serve(struct cx_startup *startup, const struct cx_call *call, uconte
   if (!is_safe(startup, call)) return false;
   *result = cx_make_call(call);
   if (call->number == SYS_close) startup->own_fds &= ~(1UL << (unsigned)call->arg[0]);
+  startup->maps_fds &= startup->own_fds;
   bool opened = (call->number == SYS_open || call->number == SYS_openat) && *result >= 0;
   if (opened && (*result >= MAX_OWN_FD || *result <= 2)) {
     cx_sys(close, *result);
     return false;
   }
   if (opened) startup->own_fds |= 1UL << *result;
+  if (opened && lists_mappings(call->arg[call->number == SYS_openat]))
+    startup->maps_fds |= 1UL << *result;
   return true;
 }
 
@@ -171,10 +194,10 @@ static void on_call(int number, siginfo_t *info, void *context) {
   greg_t *r = frame->uc_mcontext.gregs;
   struct cx_call call = {r[REG_RAX],
                          {r[REG_RDI], r[REG_RSI], r[REG_RDX], r[REG_R10], r[REG_R8], r[REG_R9]}};
-  /* A handler of the program's is running on the stack that we lent it, or the signal is not ours.
+  /* A handler of the program's is or was on the stack that we lent it, or the signal is not ours.
    */
   if (cx_overlap((struct cx_range){r[REG_RSP], r[REG_RSP] + 1}, state->signal_stack) ||
-      info->si_code != CX_FROM_DISPATCH)
+      !frame->uc_stack.ss_size || info->si_code != CX_FROM_DISPATCH)
     cx_exit_now(number);
   long result = 0;
   bool knocked = r[REG_RIP] == (greg_t)cx_knock_end;
@@ -225,6 +248,10 @@ void cx_startup_stop(const char *why) {
 }
 
 unsigned cx_startup_calls(void) { return cx_state()->startup ? cx_state()->startup->calls : 0; }
+
+bool cx_startup_is_reading_maps(void) {
+  return cx_state()->startup && cx_state()->startup->maps_fds;
+}
 
 static bool refuse(uintptr_t address, uint64_t bits, void *context) {
   (void)address;

@@ -169,9 +169,7 @@ static bool serve_fd(struct cx_sealed_files *files, struct cx_sealed_fd *fd,
     return unseen;
   }
   case SYS_fcntl: return serve_fcntl(fd, arg, result);
-  case SYS_ioctl:
-    *result = -ENOTTY;
-    return fd->kind != CX_FD_OTHER && cx_is_terminal_query(arg[1]);
+  case SYS_ioctl: *result = -ENOTTY; return fd->kind != CX_FD_OTHER && cx_is_terminal_query(arg[1]);
   case SYS_write:
     *result = (long)arg[2];
     return fd->kind == CX_FD_NULL

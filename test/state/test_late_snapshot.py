@@ -37,8 +37,10 @@ def test_a_start_up_longer_than_the_timeout_is_not_timed(program, tmp_path):
 
 @pytest.mark.parametrize("args, stop", [
     (["terminal"], "before pread64"), (["terminal", "@@"], "before openat"),
+    (["stack"], "before pread64"), (["stack-fault"], "start-up crashed"),
+    (["maps"], "/proc/self/maps open"),
 ], ids=lambda value: value if isinstance(value, str) else "-".join(value))
-def test_common_calls_do_not_end_start_up(program, tmp_path, args, stop):
+def test_start_up_goes_as_far_as_is_exact(program, tmp_path, args, stop):
     runs = []
     for reference in True, False:
         binary = program("start-calls", reference=reference)
