@@ -52,19 +52,33 @@ static bool admit_open(struct cx_startup *startup, int folder, unsigned long pat
          (admit(startup, folder, path) || lists_mappings(path));
 }
 
+static struct stat describe_standard(unsigned long fd) {
+  struct stat info = {0};
+  if ((unsigned)fd <= 2) cx_sys(fstat, fd, &info);
+  return info;
+}
+
+static bool may_describe(const struct cx_startup *startup, unsigned long fd) {
+  struct stat info = describe_standard(fd);
+  return is_own(startup, fd) || is_standard_output(fd) || cx_is_null_device(&info);
+}
+
+/* Interpreters probe their standard streams so. The null device and pipes have no offset. */
+static bool may_seek(const struct cx_startup *startup, unsigned long fd) {
+  struct stat info = describe_standard(fd);
+  return is_own(startup, fd) || cx_is_null_device(&info) || S_ISFIFO(info.st_mode);
+}
+
 /* fstat() in its *at() spelling. */
 static bool admit_stat(struct cx_startup *startup, const unsigned long *arg, unsigned long flags) {
   if ((int)arg[0] == AT_FDCWD) return !(flags & AT_EMPTY_PATH) && admit(startup, AT_FDCWD, arg[1]);
   return flags & AT_EMPTY_PATH && (!arg[1] || !*(const char *)arg[1]) &&
-         (is_own(startup, arg[0]) || is_standard_output(arg[0]));
+         may_describe(startup, arg[0]);
 }
 
 /* A file is no terminal whatever it holds, so this may be asked of the input too. */
 static bool may_ask_if_terminal(const struct cx_startup *startup, unsigned long fd) {
-  struct stat info = {0};
-  return is_own(startup, fd) || is_standard_output(fd) ||
-         ((int)fd == 0 && cx_sys(fstat, 0, &info) == 0 &&
-          (S_ISREG(info.st_mode) || cx_is_null_device(&info)));
+  return may_describe(startup, fd) || S_ISREG(describe_standard(fd).st_mode);
 }
 
 static bool is_safe_mmap(const struct cx_startup *startup, const unsigned long *arg) {
@@ -112,7 +126,8 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
   case SYS_faccessat2: return admit(startup, (int)arg[0], arg[1]);
   case SYS_newfstatat: return admit_stat(startup, arg, arg[3]);
   case SYS_statx: return admit_stat(startup, arg, arg[2]);
-  case SYS_fstat: return is_own(startup, arg[0]) || is_standard_output(arg[0]);
+  case SYS_fstat: return may_describe(startup, arg[0]);
+  case SYS_lseek: return may_seek(startup, arg[0]);
   case SYS_ioctl: return cx_is_terminal_query(arg[1]) && may_ask_if_terminal(startup, arg[0]);
   case SYS_fcntl:
     if (arg[1] == F_SETFD) return is_own(startup, arg[0]);
@@ -120,7 +135,6 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
   case SYS_close:
   case SYS_fadvise64:
   case SYS_getdents64:
-  case SYS_lseek:
   case SYS_pread64:
   case SYS_read:
   case SYS_readv: return is_own(startup, arg[0]);

@@ -37,6 +37,7 @@ def test_a_start_up_longer_than_the_timeout_is_not_timed(program, tmp_path):
 
 @pytest.mark.parametrize("args, stop", [
     (["terminal"], "before pread64"), (["terminal", "@@"], "before openat"),
+    (["streams"], "before lseek"), (["streams", "@@"], "before openat"),
     (["stack"], "before pread64"), (["stack-fault"], "start-up crashed"),
     (["maps"], "/proc/self/maps open"),
 ], ids=lambda value: value if isinstance(value, str) else "-".join(value))

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void show(long result) { printf("%ld %d\n", result, result < 0 ? errno : 0); }
@@ -18,6 +19,12 @@ static void ask_for_terminal(void) {
     show(isatty(fd) - 1);
     show(ioctl(fd, TIOCGWINSZ, &(struct winsize){0}));
   }
+}
+
+static void probe_streams(void) {
+  struct stat info;
+  show(lseek(0, 0, SEEK_CUR));
+  show(fstat(0, &info) ? -1 : info.st_size);
 }
 
 static char signal_stack[65536];
@@ -57,6 +64,7 @@ static void show_new_mapping(int maps) {
 int main(int argc, char **argv) {
   char byte = 0;
   if (strstr(argv[1], "terminal")) ask_for_terminal();
+  if (strstr(argv[1], "streams")) probe_streams();
   if (strstr(argv[1], "stack")) guard_stack();
   if (strstr(argv[1], "fault")) fault();
   int maps = strstr(argv[1], "maps") ? open("/proc/self/maps", O_RDONLY) : -1;
