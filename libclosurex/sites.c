@@ -56,9 +56,12 @@ static enum style style_for_number(uint32_t number) {
   case SYS_faccessat2:
   case SYS_getcwd:
   case SYS_gettid:
+  case SYS_rt_sigprocmask:
+  case SYS_statx:
   case SYS_sysinfo:
   case SYS_uname:
-  case SYS_write: return PLAIN;
+  case SYS_write:
+  case SYS_writev: return PLAIN;
   case SYS_alarm:
   case SYS_brk:
   case SYS_chdir:
@@ -97,7 +100,8 @@ static enum style style_at(const uint8_t *call) {
   if (starts_with(call - READ_LENGTH, "\x80\x3d", 2) && starts_with(code, "\x00\x74", 2) &&
       starts_with(call - 2, "\x31\xc0", 2))
     return READ;
-  if (starts_with(code, "\x48\x8b\x44\x24", 4)) return PLAIN; /* mov n(%rsp), %rax */
+  if (starts_with(code, "\x48\x8b\x44\x24", 4)) return PLAIN;     /* mov n(%rsp), %rax */
+  if (starts_with(code, "\x4c\x8b\x4c\x24\x08", 5)) return PLAIN; /* the end of syscall() */
   /* These could also be the last five bytes of a longer instruction. */
   bool prefixed = (code[-1] & 0xf0) == 0x40 || code[-1] == 0x66;
   bool displacement = code[-1] == 0x24 || code[-2] == 0xc7 || code[-2] == 0x81;

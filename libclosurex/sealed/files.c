@@ -2,6 +2,7 @@
  * of a file is left to the kernel. Pointers are not checked either, since a fault breaks the seal.
  */
 #include <linux/openat2.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "libclosurex/fds.h"
@@ -87,11 +88,15 @@ static bool serve_open(struct cx_sealed_files *files, const unsigned long *arg, 
   return true;
 }
 
+static blkcnt_t blocks_of(const struct cx_sealed_input *input) {
+  return (blkcnt_t)(cx_page_up(input->size) / 512);
+}
+
 static bool describe_input(const struct cx_sealed_input *input, unsigned long to) {
   struct stat *info = (struct stat *)to;
   *info = input->file;
   info->st_size = (off_t)input->size;
-  info->st_blocks = (blkcnt_t)(cx_page_up(input->size) / 512);
+  info->st_blocks = blocks_of(input);
   return true;
 }
 
@@ -111,6 +116,23 @@ static bool serve_fstatat(struct cx_sealed_files *files, const unsigned long *ar
   if (flags & ~AT_SYMLINK_NOFOLLOW) return false;
   return is_input(files, arg[1]) ? describe_input(files->input, arg[2])
                                  : is_missing(arg[1], result);
+}
+
+/* The kernel describes the file that stands for the input, and only its size is wrong. */
+static bool serve_statx(struct cx_sealed_files *files, const unsigned long *arg, long *result) {
+  const struct cx_sealed_input *input = files->input;
+  const struct cx_sealed_fd *fd = cx_sealed_fd(files, arg[0]);
+  int flags = (int)arg[2];
+  bool is_open =
+      fd && fd->kind == CX_FD_INPUT && flags & AT_EMPTY_PATH && arg[1] && !*(const char *)arg[1];
+  if (!is_open && ((int)arg[0] != AT_FDCWD || !is_input(files, arg[1]))) return false;
+  *result = input->path ? cx_sys(statx, AT_FDCWD, input->path, flags, arg[3], arg[4])
+                        : cx_sys(statx, 0, "", flags, arg[3], arg[4]);
+  if (*result < 0) return false;
+  struct statx *info = (struct statx *)arg[4];
+  info->stx_size = input->size;
+  info->stx_blocks = blocks_of(input);
+  return true;
 }
 
 static bool serve_access(const struct cx_sealed_files *files, unsigned long path, int mode,
@@ -159,6 +181,19 @@ static bool serve_fcntl(struct cx_sealed_fd *fd, const unsigned long *arg, long 
   return command == F_SETFD || command == F_GETFD || command == F_GETFL;
 }
 
+static bool write_pieces(struct cx_sealed_files *files, const struct cx_sealed_fd *fd,
+                         const struct iovec *pieces, size_t count, long *result) {
+  if ((fd->kind != CX_FD_NULL && fd->kind != CX_FD_OUTPUT) || count > UIO_MAXIOV) return false;
+  for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
+    if (piece->iov_len >= CX_GIB - *result ||
+        (fd->kind == CX_FD_OUTPUT &&
+         !cx_output_hold(&files->output, (int)(fd - files->fds), piece->iov_base, piece->iov_len)))
+      return false;
+    *result += (long)piece->iov_len;
+  }
+  return true;
+}
+
 static bool serve_fd(struct cx_sealed_files *files, struct cx_sealed_fd *fd,
                      const struct cx_call *call, long *result) {
   const unsigned long *arg = call->arg;
@@ -171,11 +206,8 @@ static bool serve_fd(struct cx_sealed_files *files, struct cx_sealed_fd *fd,
   case SYS_fcntl: return serve_fcntl(fd, arg, result);
   case SYS_ioctl: *result = -ENOTTY; return fd->kind != CX_FD_OTHER && cx_is_terminal_query(arg[1]);
   case SYS_write:
-    *result = (long)arg[2];
-    return fd->kind == CX_FD_NULL
-               ? arg[2] < CX_GIB
-               : fd->kind == CX_FD_OUTPUT &&
-                     cx_output_hold(&files->output, (int)arg[0], (const void *)arg[1], arg[2]);
+    return write_pieces(files, fd, &(struct iovec){(void *)arg[1], arg[2]}, 1, result);
+  case SYS_writev: return write_pieces(files, fd, (const struct iovec *)arg[1], arg[2], result);
   case SYS_fadvise64:
   case SYS_lseek:
   case SYS_pread64:
@@ -197,6 +229,7 @@ bool cx_sealed_files_serve(struct cx_sealed_files *files, const struct cx_call *
   case SYS_openat: return serve_open(files, arg, result);
   case SYS_newfstatat: return serve_fstatat(files, arg, result);
   case SYS_fstat: return serve_fstat(files, arg[0], arg[1]);
+  case SYS_statx: return serve_statx(files, arg, result);
   case SYS_access: return serve_access(files, arg[0], (int)arg[1], result);
   case SYS_faccessat2:
     return (int)arg[0] == AT_FDCWD && !((int)arg[3] & ~AT_EACCESS) &&

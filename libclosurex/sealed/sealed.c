@@ -21,6 +21,7 @@ struct cx_sealed {
   volatile bool must_break;
   unsigned calls, ticks;
   struct cx_action program_action;
+  uint64_t withheld; /* SIGSYS, if the run believes that it has blocked it */
   struct cx_sealed_heap heap;
   struct cx_sealed_files files;
 };
@@ -88,6 +89,7 @@ int cx_run_sealed(const struct cx_sealed_input *input) {
   cx_sealed_files_begin(&sealed->files, input);
   cx_sealed_heap_begin(&sealed->heap);
   sealed->calls = 0;
+  sealed->withheld = 0;
   sealed->must_break = false;
   sealed->mapped_input = (struct cx_range){0};
   atomic_store_explicit(&state->shared->seal, SEALED, memory_order_release);
@@ -147,6 +149,19 @@ static bool ask_for_signal_stack(const struct cx_call *call, long *result) {
   return !call->arg[0] && depth > stack->ss_size && pass(call, result);
 }
 
+/* SIGSYS must get through. The run cannot tell, since that breaks the seal. */
+static bool change_mask(struct cx_sealed *sealed, const unsigned long *arg) {
+  int how = arg[1] ? (int)arg[0] : SIG_BLOCK;
+  uint64_t set = arg[1] ? *(const uint64_t *)arg[1] : 0, ours = set & CX_SIGNAL_BIT(SIGSYS),
+           old = 0;
+  if (how != SIG_UNBLOCK) set ^= ours;
+  if (cx_sys(rt_sigprocmask, how, &set, &old, arg[3]) < 0) return false;
+  if (arg[2]) *(uint64_t *)arg[2] = old | sealed->withheld;
+  if (how == SIG_SETMASK) sealed->withheld = 0;
+  sealed->withheld = how == SIG_UNBLOCK ? sealed->withheld & ~ours : sealed->withheld | ours;
+  return true;
+}
+
 static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *result) {
   const unsigned long *arg = call->arg;
   if (cx_sealed_heap_is_exposed_by(&sealed->heap, call)) return false;
@@ -163,6 +178,7 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
   case SYS_getuid: return pass(call, result);
   case SYS_prlimit64: return !arg[2] && pass(call, result);
   case SYS_sigaltstack: return ask_for_signal_stack(call, result);
+  case SYS_rt_sigprocmask: return change_mask(sealed, arg);
   case SYS_futex: return (int)arg[1] == FUTEX_WAKE_PRIVATE && arg[0] % 4 == 0; /* nobody waits */
   case SYS_rt_sigaction: return (int)arg[0] != SIGSYS && cx_hook_serve(call, result);
   case SYS_brk:

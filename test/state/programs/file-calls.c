@@ -9,7 +9,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+#include "../cases/assembly-call.h"
 
 static const char *path;
 static unsigned char buffer[8192];
@@ -32,9 +35,23 @@ static void map(int value) {
   if (area != MAP_FAILED && value & 2) munmap(area, value * 16);
 }
 
+static void describe(int by_path) {
+  struct statx info;
+  int result = by_path && fd ? statx(AT_FDCWD, path, 0, STATX_BASIC_STATS, &info)
+                             : statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &info);
+  show("statx", result ? result : info.stx_size * 1000000 + info.stx_mode);
+}
+
+static void change_mask(int value) {
+  sigset_t set, old;
+  memset(&set, value, sizeof set); // SIGSYS is bit 6 of a byte
+  show("mask", sigprocmask(value % 3, value % 5 ? &set : NULL, &old));
+  show("was", *(unsigned *)&old);
+}
+
 static void plain_step(int kind, int value) {
   struct stat info;
-  switch (kind % 18) {
+  switch (kind % 22) {
   case 0:
     show("open", fd = open(path, value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     break;
@@ -54,6 +71,12 @@ static void plain_step(int kind, int value) {
   case 14: show("flush", fflush(stdout)); break;
   case 15: free(memset(malloc(value * 4000 + 1), value, value * 4000 + 1)); break;
   case 16: show("advise", -posix_fadvise(fd, 0, value, POSIX_FADV_SEQUENTIAL)); break;
+  case 17: describe(value & 1); break;
+  case 18: change_mask(value); break;
+  case 19:
+    show("vector", writev(1, (struct iovec[]){{"ab", 2}, {"", 0}, {"c\n", 2}}, value % 4));
+    break;
+  case 20: show("by number", syscall(SYS_read, fd, buffer, value)); break;
   default: map(value | 16);
   }
 }
@@ -61,17 +84,16 @@ static void plain_step(int kind, int value) {
 static void on_signal(int number) { show("signal", number); }
 
 static void odd_step(int kind, int value) {
-  sigset_t all;
-  sigfillset(&all);
+  sigset_t pending;
   switch (kind % 14) {
   case 0: show("bad buffer", pread(fd, (void *)8, 4, 0)); break;
   case 1: show("bad path", open((char *)8, O_RDONLY)); break;
   case 2: show("before start", lseek(fd, -100000, SEEK_CUR)); break;
-  case 3: show("raw read", syscall(SYS_read, fd, buffer, value)); break;
+  case 3: show("raw read", assembly_call(SYS_read, fd, buffer, value, 0, 0, 0)); break;
   case 4: show("dup", fd = dup(fd)); break;
   case 5: show("reopen", fd = open(".cur_input", O_RDONLY)); break;
   case 6: show("close", close(fd)); break;
-  case 7: show("mask", sigprocmask(SIG_BLOCK, &all, NULL)); break;
+  case 7: show("pending", sigpending(&pending)); break;
   case 8: signal(SIGSYS, on_signal), raise(SIGSYS); break;
   case 9: fflush(stdout), *(volatile int *)8 = 1; break;
   case 10: abort();
