@@ -9,7 +9,6 @@
 #include "libclosurex/keeper.h"
 #include "libclosurex/scan.h"
 #include "libclosurex/signals.h"
-#include "libclosurex/startup.h"
 #include "libclosurex/tasks.h"
 
 #define RED_ZONE 128
@@ -175,8 +174,6 @@ bool cx_can_carry(const void *const *own_maps, size_t count, struct cx_obstacle 
     if (!cx_regions_read(obstacle) || !cx_pagemap_prepare(obstacle)) return false;
     if (has_used_shared_memory(own_maps, count))
       problem = "has mapped or used shared memory";
-    else if (cx_startup_is_reading_maps())
-      problem = "has /proc/self/maps open";
     else if (has_stored_id())
       problem = "has stored its process id, or holds a lock that has";
     else if (!cx_channels_carry())

@@ -5,6 +5,8 @@
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "libclosurex/calls.h"
 #include "libclosurex/channels/channels.h"
@@ -24,8 +26,10 @@ struct cx_startup {
   unsigned calls, call_limit;
   const char *why;
   bool used_randomness;
-  uint64_t own_fds;  /* opened during start-up */
-  uint64_t maps_fds; /* those of them that list our mappings */
+  uint64_t own_fds; /* opened during start-up */
+  /* Those of them that a runner must not inherit, and the call that opened the first. */
+  uint64_t passing_fds;
+  unsigned passing_since;
 
   struct cx_startup_files files;
   struct cx_held_output output;
@@ -81,6 +85,14 @@ static bool may_ask_if_terminal(const struct cx_startup *startup, unsigned long 
   return may_describe(startup, fd) || S_ISREG(describe_standard(fd).st_mode);
 }
 
+/* Before it looks up a user, glibc tries nscd. No socket is admitted, so the call will fail. */
+static bool admit_connect(struct cx_startup *startup, const unsigned long *arg) {
+  const struct sockaddr_un *address = (const struct sockaddr_un *)arg[1];
+  return is_own(startup, arg[0]) && (socklen_t)arg[2] == sizeof *address &&
+         admit(startup, AT_FDCWD, (uintptr_t)address->sun_path) && address->sun_family == AF_UNIX &&
+         cx_equal(address->sun_path, "/var/run/nscd/socket");
+}
+
 static bool is_safe_mmap(const struct cx_startup *startup, const unsigned long *arg) {
   int type = (int)arg[3] & MAP_TYPE;
   if (arg[3] & (MAP_HUGETLB | MAP_LOCKED | MAP_GROWSDOWN)) return false;
@@ -118,6 +130,9 @@ static bool is_safe(struct cx_startup *startup, const struct cx_call *call) {
     return true;
   case SYS_open: return admit_open(startup, AT_FDCWD, arg[0], (int)arg[1]);
   case SYS_openat: return admit_open(startup, (int)arg[0], arg[1], (int)arg[2]);
+  case SYS_socket:
+    return (int)arg[0] == AF_UNIX && (int)arg[1] == (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK);
+  case SYS_connect: return admit_connect(startup, arg);
   case SYS_access:
   case SYS_lstat:
   case SYS_readlink:
@@ -189,15 +204,18 @@ static bool serve(struct cx_startup *startup, const struct cx_call *call, uconte
   if (!is_safe(startup, call)) return false;
   *result = cx_make_call(call);
   if (call->number == SYS_close) startup->own_fds &= ~(1UL << (unsigned)call->arg[0]);
-  startup->maps_fds &= startup->own_fds;
-  bool opened = (call->number == SYS_open || call->number == SYS_openat) && *result >= 0;
-  if (opened && (*result >= MAX_OWN_FD || *result <= 2)) {
+  startup->passing_fds &= startup->own_fds;
+  bool is_socket = call->number == SYS_socket;
+  if (*result < 0 || (call->number != SYS_open && call->number != SYS_openat && !is_socket))
+    return true;
+  if (*result >= MAX_OWN_FD || *result <= 2) {
     cx_sys(close, *result);
     return false;
   }
-  if (opened) startup->own_fds |= 1UL << *result;
-  if (opened && lists_mappings(call->arg[call->number == SYS_openat]))
-    startup->maps_fds |= 1UL << *result;
+  startup->own_fds |= 1UL << *result;
+  if (!startup->passing_fds) startup->passing_since = startup->calls;
+  if (is_socket || lists_mappings(call->arg[call->number == SYS_openat]))
+    startup->passing_fds |= 1UL << *result;
   return true;
 }
 
@@ -263,8 +281,10 @@ void cx_startup_stop(const char *why) {
 
 unsigned cx_startup_calls(void) { return cx_state()->startup ? cx_state()->startup->calls : 0; }
 
-bool cx_startup_is_reading_maps(void) {
-  return cx_state()->startup && cx_state()->startup->maps_fds;
+bool cx_startup_may_end_here(unsigned *call_limit) {
+  const struct cx_startup *startup = cx_state()->startup;
+  if (startup->passing_fds) *call_limit = startup->passing_since;
+  return !startup->passing_fds;
 }
 
 static bool refuse(uintptr_t address, uint64_t bits, void *context) {

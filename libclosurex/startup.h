@@ -21,8 +21,8 @@ void cx_startup_stop(const char *why);
 
 /* How many calls every run now skips. */
 unsigned cx_startup_calls(void);
-/* Whether it has /proc/self/maps open, which in a runner would be another process's. */
-bool cx_startup_is_reading_maps(void);
+/* False if it has a socket or /proc/self/maps open, with the limit that stops before. */
+bool cx_startup_may_end_here(unsigned *call_limit);
 /* Whether it read a clock or random bytes, which all runs then share. Needs cx_can_carry(). */
 bool cx_startup_ages(void);
 /* Before a run: false if a file that start-up used has changed, with the limit that stops before.

@@ -125,6 +125,10 @@ static void frozen_late(const char *stop) {
   struct cx_obstacle obstacle;
   int64_t took = cx_micros() - server()->set_out_at;
   if (prefix_fell_short()) plan_retreat();
+  if (!cx_startup_may_end_here(&self->call_limit)) {
+    cx_format(self->why_limited, "it would hold a socket or /proc/self/maps open");
+    plan_retreat();
+  }
   if (!can_carry(&obstacle)) try_earlier(obstacle.reason);
   self->ages = cx_startup_ages();
   if (self->ages && server()->settings.snapshot == SNAPSHOT_AUTO && !prefix_is_held() &&

@@ -1,5 +1,6 @@
 """A snapshot after start-up: how far it gets, and where time matters. No case can show either."""
 
+import os
 import time
 
 import pytest
@@ -39,7 +40,9 @@ def test_a_start_up_longer_than_the_timeout_is_not_timed(program, tmp_path):
     (["terminal"], "before pread64"), (["terminal", "@@"], "before openat"),
     (["streams"], "before lseek"), (["streams", "@@"], "before openat"),
     (["stack"], "before pread64"), (["stack-fault"], "start-up crashed"),
-    (["maps"], "/proc/self/maps open"),
+    (["stack-maps"], "/proc/self/maps open"), (["stack-socket"], "before socket"),
+    pytest.param(["user"], "before pread64", marks=pytest.mark.skipif(
+        os.path.exists("/var/run/nscd/socket"), reason="nscd is running")),
 ], ids=lambda value: value if isinstance(value, str) else "-".join(value))
 def test_start_up_goes_as_far_as_is_exact(program, tmp_path, args, stop):
     runs = []

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,15 +63,29 @@ static void show_new_mapping(int maps) {
   show(strstr(text, "123450000-") != NULL);
 }
 
+static int local_socket(void) {
+  return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+static void show_and_spoil(int local) {
+  int value = 0;
+  getsockopt(local, SOL_SOCKET, SO_PASSCRED, &value, &(socklen_t){sizeof value});
+  show(value);
+  setsockopt(local, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof value);
+}
+
 int main(int argc, char **argv) {
   char byte = 0;
   if (strstr(argv[1], "terminal")) ask_for_terminal();
   if (strstr(argv[1], "streams")) probe_streams();
   if (strstr(argv[1], "stack")) guard_stack();
   if (strstr(argv[1], "fault")) fault();
+  if (strstr(argv[1], "user")) show(getpwuid(0) != NULL);
+  int local = strstr(argv[1], "socket") ? local_socket() : -1;
   int maps = strstr(argv[1], "maps") ? open("/proc/self/maps", O_RDONLY) : -1;
   show(pread(argc > 2 ? open(argv[2], O_RDONLY) : 0, &byte, 1, 0));
   if (strstr(argv[1], "stack")) fault();
+  if (local >= 0) show_and_spoil(local);
   if (maps >= 0) show_new_mapping(maps);
   return byte;
 }
