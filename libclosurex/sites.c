@@ -24,14 +24,21 @@ SANITIZER(sanitizer_madvise, "_ZN11__sanitizer16internal_madviseEmmi");
 SANITIZER(sanitizer_clock, "_ZN11__sanitizer17MonotonicNanoTimeEv");
 #pragma GCC visibility pop
 
-enum { JUMP_LENGTH = 5, READ_LENGTH = 11, STUB_SIZE = 32, STUB_AREA = 4 * CX_PAGE };
+enum {
+  JUMP_LENGTH = 5,
+  MOVES_LENGTH = 6,
+  READ_LENGTH = 11,
+  STUB_SIZE = 32,
+  STUB_AREA = 4 * CX_PAGE
+};
 
 enum style {
   NOT_HOOKED,
   PLAIN,
   /* The kernel never fails this call with EINTR, but waiting for the keeper can: make it again. */
   RETRIED,
-  READ, /* cmpb $0, single_threaded(%rip); je ...; xor %eax, %eax; syscall */
+  READ,  /* cmpb $0, single_threaded(%rip); je ...; xor %eax, %eax; syscall */
+  MOVES, /* two moves between registers, as in arc4random_buf() */
 };
 
 static enum style style_for_number(uint32_t number) {
@@ -100,6 +107,8 @@ static enum style style_at(const uint8_t *call) {
   if (starts_with(call - READ_LENGTH, "\x80\x3d", 2) && starts_with(code, "\x00\x74", 2) &&
       starts_with(call - 2, "\x31\xc0", 2))
     return READ;
+  if (starts_with(call - READ_LENGTH, "\x31\xd2\x48\x89\xde\x48\x89\xef\x44\x89\xc0", READ_LENGTH))
+    return MOVES;
   if (starts_with(code, "\x48\x8b\x44\x24", 4)) return PLAIN;     /* mov n(%rsp), %rax */
   if (starts_with(code, "\x4c\x8b\x4c\x24\x08", 5)) return PLAIN; /* the end of syscall() */
   /* These could also be the last five bytes of a longer instruction. */
@@ -144,11 +153,13 @@ static void put_read_preamble(struct stub *stub, const uint8_t *call) {
 static bool hook_site(const uint8_t *call, enum style style, uintptr_t area, uintptr_t address) {
   enum { OWN_CALL = 18 };
   struct stub stub = {.address = address};
-  const uint8_t *site = call - (style == READ ? READ_LENGTH : JUMP_LENGTH);
+  const uint8_t *site = call - (style == READ    ? READ_LENGTH
+                                : style == MOVES ? MOVES_LENGTH
+                                                 : JUMP_LENGTH);
   if (style == READ)
     put_read_preamble(&stub, call);
   else
-    put(&stub, site, JUMP_LENGTH);
+    put(&stub, site, call - site);
   put_relative(&stub, "\x48\x8d\x0d", style == RETRIED ? address + OWN_CALL : (uintptr_t)call,
                0);                          /* lea, %rcx */
   put_relative(&stub, "\xff\x25", area, 0); /* jmp *gate */

@@ -49,9 +49,17 @@ static void change_mask(int value) {
   show("was", *(unsigned *)&old);
 }
 
+static int draws_random_bytes(void) {
+  unsigned long bytes[2] = {0};
+#if __GLIBC_PREREQ(2, 36)
+  arc4random_buf(bytes, sizeof bytes);
+#endif
+  return (bytes[0] | bytes[1]) != 0;
+}
+
 static void plain_step(int kind, int value) {
   struct stat info;
-  switch (kind % 22) {
+  switch (kind % 23) {
   case 0:
     show("open", fd = open(path, value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     break;
@@ -77,6 +85,7 @@ static void plain_step(int kind, int value) {
     show("vector", writev(1, (struct iovec[]){{"ab", 2}, {"", 0}, {"c\n", 2}}, value % 4));
     break;
   case 20: show("by number", syscall(SYS_read, fd, buffer, value)); break;
+  case 21: show("random", draws_random_bytes()); break;
   default: map(value | 16);
   }
 }
