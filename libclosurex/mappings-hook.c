@@ -5,7 +5,7 @@
 #include "libclosurex/regions.h"
 #include "libclosurex/state.h"
 
-#define SMALL_FILE (64 * CX_PAGE)
+#define SMALL_FILE (128 * CX_PAGE) /* enough for a UTF-8 locale's character classes */
 #define SMALL_WIPE (512 * CX_PAGE)
 #define WORTH_COPYING (8 * CX_MIB)
 

@@ -1,0 +1,15 @@
+"""Common runs need no search for the pages that they wrote."""
+
+from support.forkserver import ForkServer
+
+RUNS = 100
+
+
+def test_a_mapped_table_costs_no_scan(program, tmp_path):
+    """It is as large as the character classes that setlocale() maps."""
+    table = tmp_path / "table"
+    table.write_bytes(bytes(353616))
+    with ForkServer(program("mapped-table"), [str(table)], tmp_path / "out") as server:
+        assert all(server.run(b"a").outcome == "exit 97" for _ in range(RUNS))
+        server.hang_up()
+        assert int(server.final_stats()["scans"]) < RUNS / 2
