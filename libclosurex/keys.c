@@ -17,7 +17,7 @@ struct key {
 struct cx_keys {
   size_t count;
   unsigned streak;
-  bool exhausted;
+  bool exhausted, marked;
   uint32_t all, open; /* their bits in the CPU's register of rights */
   struct key keys[KEYS];
 };
@@ -74,11 +74,22 @@ bool cx_keys_close(struct cx_range range) {
   return true;
 }
 
+/* Each key has a second bit, which forbids writing. It adds nothing to a closed key, and the kernel
+ * clears it for a signal handler. */
+static uint32_t both_bits(uint32_t keys) { return keys * 3; }
+
+void cx_keys_mark(void) {
+  struct cx_keys *keys = cx_state()->keys;
+  if (keys->marked || !keys->count) return;
+  cx_set_key_rights(cx_key_rights() | both_bits(keys->all));
+  keys->marked = true;
+}
+
 bool cx_keys_open(struct cx_range range) {
   struct key *key = NULL;
   if (!find(range, &key)) return false;
   cx_state()->keys->open |= bit_of(key);
-  cx_set_key_rights(cx_key_rights() & ~bit_of(key));
+  cx_set_key_rights(cx_key_rights() & ~both_bits(bit_of(key)));
   return true;
 }
 
@@ -92,10 +103,11 @@ bool cx_keys_end_run(void) {
   struct cx_keys *keys = cx_state()->keys;
   keys->streak += keys->streak < SETTLED;
   if (!keys->count) return true;
-  /* Each key has a second bit, which forbids writing. */
-  uint32_t rights = cx_key_rights(), both = keys->all * 3, expected = keys->all & ~keys->open;
+  uint32_t rights = cx_key_rights(), both = both_bits(keys->all), closed = keys->all & ~keys->open;
+  uint32_t expected = keys->marked ? both_bits(closed) : closed;
   cx_set_key_rights(rights & ~both);
   keys->open = 0;
+  keys->marked = false;
   return (rights & both) == expected;
 }
 

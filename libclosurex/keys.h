@@ -13,6 +13,9 @@
 bool cx_keys_prepare(struct cx_obstacle *obstacle);
 /* After a run: whether `range`, which is writable, will be closed by a key when the next begins. */
 bool cx_keys_close(struct cx_range range);
+/* At a sealed run's calls: from the first on, a handler that is not returned from will be noticed.
+ */
+void cx_keys_mark(void);
 /* False if `range` has no key. */
 bool cx_keys_open(struct cx_range range);
 /* For a range that has been mapped afresh. */

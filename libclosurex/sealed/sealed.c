@@ -204,6 +204,7 @@ static bool serve(struct cx_sealed *sealed, const struct cx_call *call, long *re
 long cx_sealed_serve(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
+  cx_keys_mark();
   if (!serve(sealed, call, &result)) break_seal(call->number);
   if (sealed->must_break) break_seal(-1);
   return result;

@@ -72,7 +72,8 @@ def test_a_heap_kept_in_place_cannot_be_told_from_a_new_one(program, deny, seed,
     rng = random.Random(seed)
     launcher = deny(errno.ENOSYS, missing) if missing else ()
     kinds = range(200, 203 if "-fsanitize=address" in flags else 208)
-    for number, (kind, args) in enumerate([*((kind, []) for kind in kinds), (201, ["early"])]):
+    odd_steps = [*((kind, []) for kind in kinds), (201, ["early"]), (208, ["early"])]
+    for number, (kind, args) in enumerate(odd_steps):
         inputs = [bytes([0, 101, 0, 102]) + draw_input(rng, 0) for _ in range(40)]
         inputs[25:25] = [bytes([0, 101, kind, 101]) + draw_input(rng, 0)]
         stats = compare(program, flags, args, tmp_path / str(number), inputs, env, "heap-calls",
