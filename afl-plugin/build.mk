@@ -44,18 +44,15 @@ $(BUILD)/lib/libclosurex-mutator.so: $(call part,mutator)
 	$(Q)$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 # The loader is itself a target. AFL++'s settings in the caller's environment must not shape it.
-# Reading the input is not instrumented, so that coverage does not depend on the input's route.
-LOADER_PLAIN := afl-plugin/loader/input.c
-$(call objects,$(LOADER_PLAIN)): PART_FLAGS = -O2 -g -fPIC
-LOADER_PARTS := $(filter-out $(LOADER_PLAIN),$(call sources,afl-plugin/loader,%.c)) \
-    $(call objects,$(LOADER_PLAIN))
+LOADER_SOURCES := $(call sources,afl-plugin/loader,%.c)
 LOADER_LIBS := -ldl -rdynamic # AFL++ itself exports only some of its CmpLog hooks
 without_afl_settings = env $(addprefix -u ,$(filter-out AFL_PATH,$(filter AFL_%,$(.VARIABLES))))
-$(BUILD)/bin/closurex-loader: $(LOADER_PARTS) $(wildcard afl-plugin/loader/*.h) $(WRAPPER) \
+$(BUILD)/bin/closurex-loader: $(wildcard afl-plugin/loader/*) $(WRAPPER) \
     $(PASSES) $(RUNTIME)
 	$(call say,CC )
-	$(Q)$(without_afl_settings) AFL_QUIET=1 $(WRAPPER) $(C_BASE) $(WARNINGS) -O2 \
-	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_PARTS) $(LOADER_LIBS) -o $@
+	$(Q)$(without_afl_settings) AFL_QUIET=1 AFL_LLVM_DENYLIST=afl-plugin/loader/deny.txt \
+	    $(WRAPPER) $(C_BASE) $(WARNINGS) -O2 \
+	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_SOURCES) $(LOADER_LIBS) -o $@
 
 all: $(addprefix $(BUILD)/,bin/closurex-cc bin/closurex-c++ bin/closurex bin/closurex-loader \
     include/closurex.h lib/closurex/include/closurex.h lib/libclosurex-mutator.so)

@@ -28,6 +28,7 @@ static size_t operand_length(const uint8_t *code) {
 /* 0 unless the instruction does the same anywhere. */
 static size_t plain_length(const uint8_t *code) {
   if (cx_common(code, "\xf3\x0f\x1e\xfa", 4) == 4) return 4; /* endbr64 */
+  if (code[0] == 0x90) return 1;                             /* nop */
   size_t at = code[0] == 0x64;                               /* %fs: */
   bool is_wide = (code[at] & 0xf8) == 0x48;
   at += (code[at] & 0xf0) == 0x40;
