@@ -1,11 +1,15 @@
 """CmpLog solves an 8-byte comparison, however ClosureX and plain builds are mixed."""
 
+import contextlib
+import os
+import signal
+
 import pytest
 
 from afl_support import afl_version
 from support import paths
 from support.fuzzer import Campaign, fuzz
-from support.processes import wait_for
+from support.processes import running, wait_for
 from support.stats import read_stats
 
 MAGIC = (0x8d3f61c5e7a2490b).to_bytes(8, "little")
@@ -45,8 +49,12 @@ def test_mix_with_address_sanitizer(build, tmp_path, main, second):
 @pytest.mark.parametrize("main, second", [("ours", "ours"), ("ours", "plain"), ("plain", "ours")])
 def test_mix_of_libfuzzer_harnesses(build, tmp_path, main, second):
     harness = ("magic.c", "-DLIBRARY", "-fsanitize=fuzzer")
-    check_solved(tmp_path, [build(*harness, reference=main == "plain")],
-                 build(*harness, reference=second == "plain", AFL_LLVM_CMPLOG="1"))
+    cmplog = build(*harness, reference=second == "plain", AFL_LLVM_CMPLOG="1")
+    check_solved(tmp_path, [build(*harness, reference=main == "plain")], cmplog)
+    if second == "plain":  # afl-fuzz can leave AFL++'s own persistent child behind, stopped
+        for pid in running(cmplog):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("env", [{}, {"AFL_USE_ASAN": "1"}], ids=["alone", "asan"])
