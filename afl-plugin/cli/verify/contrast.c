@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "afl-plugin/cli/common/text.h"
-#include "afl-plugin/cli/verify/server.h"
 
 enum { CONTEXT_BYTES = 40, EXCERPT_BYTES = 100 };
 

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 #include "afl-plugin/cli/common/progress.h"
-#include "afl-plugin/cli/verify/server.h"
 #include "afl-plugin/cli/verify/shrink.h"
 
 enum {

@@ -6,7 +6,6 @@
 #include "afl-plugin/cli/common/json_fields.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/verify/contrast.h"
-#include "afl-plugin/cli/verify/server.h"
 #include "afl-plugin/cli/verify/survey.h"
 
 static const char *const verdict_names[VERDICTS] = {"same", "different", "unstable", "unconfirmed",

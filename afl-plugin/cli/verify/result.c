@@ -4,11 +4,19 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
+#include "afl-plugin/cli/common/alloc.h"
 #include "afl-plugin/cli/verify/hash.h"
-#include "afl-plugin/cli/verify/server.h"
 
 const char *const aspect_names[ASPECTS] = {"outcome", "stdout", "stderr", "coverage"};
+
+char *describe_outcome(int status) {
+  if (status == TIMED_OUT) return copy_string("timeout");
+  if (!WIFSIGNALED(status)) return format("exit %d", WEXITSTATUS(status));
+  const char *name = sigabbrev_np(WTERMSIG(status));
+  return name ? format("signal SIG%s", name) : format("signal %d", WTERMSIG(status));
+}
 
 void digest_coverage(const uint8_t *map, size_t size, struct result *result) {
   static const uint8_t untouched[64];

@@ -11,6 +11,8 @@ enum aspect { OUTCOME, OUTPUT, ERRORS, COVERAGE, ASPECTS };
 
 extern const char *const aspect_names[ASPECTS];
 
+enum { TIMED_OUT = -1 }; // in place of a wait status
+
 struct result {
   int status; // from server_run()
   int64_t duration_ms;
@@ -24,6 +26,9 @@ struct evidence {
   int status;
   struct bytes output[STREAMS], map;
 };
+
+// `exit 3`, `signal SIGSEGV` or `timeout`, as a new string.
+char *describe_outcome(int status);
 
 void digest_coverage(const uint8_t *map, size_t size, struct result *result);
 

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
@@ -13,74 +11,10 @@
 
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
-#include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/verify/handshake.h"
 #include "afl-plugin/cli/verify/processes.h"
 
-enum { LEAST_PATIENCE_MS = 60000, HANG_UP_MS = 10000, SHOWN_ERROR_BYTES = 1500 };
-
-char *describe_outcome(int status) {
-  if (status == TIMED_OUT) return copy_string("timeout");
-  if (!WIFSIGNALED(status)) return format("exit %d", WEXITSTATUS(status));
-  const char *name = sigabbrev_np(WTERMSIG(status));
-  return name ? format("signal SIG%s", name) : format("signal %d", WTERMSIG(status));
-}
-
-void server_fail(struct server *server, const char *problem) {
-  int status = end_server(server->pid);
-  struct capture *errors = &server->output[STDERR];
-  capture_read(errors);
-  struct bytes said = errors->head;
-  while (said.size && said.data[said.size - 1] == '\n') said.size--;
-  size_t shown = said.size < SHOWN_ERROR_BYTES ? said.size : SHOWN_ERROR_BYTES;
-  bool by_itself = !WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL;
-  char *ending = by_itself ? format(" (%s)", describe_outcome(status)) : "";
-  char *context = server->input_name
-                      ? format(" while running %s", server->input_name)
-                      : ". Is it built with closurex-cc or afl-clang-fast, and does it run alone?";
-  fail("%s%s %s%s%s%s%.*s", target_binary(server->target, server->side)->path,
-       server->side == FORKED ? " with CLOSUREX_MODE=fork" : "", problem, ending, context,
-       shown ? "\nIts standard error ends:\n" : "", (int)shown, said.data + said.size - shown);
-}
-
-// Waits until the status pipe can be read, and collects output meanwhile.
-static bool await_status_pipe(struct server *server, int64_t limit_ms) {
-  int64_t deadline = now_ms() + limit_ms;
-  for (;;) {
-    struct pollfd watched[] = {[STDOUT] = {server->output[STDOUT].fd, POLLIN, 0},
-                               [STDERR] = {server->output[STDERR].fd, POLLIN, 0},
-                               [STREAMS] = {server->status, POLLIN, 0}};
-    int64_t left = deadline - now_ms();
-    poll_or_quit(watched, COUNT_OF(watched), left > 0 ? left : 0);
-    if (watched[STREAMS].revents) return true;
-    if (left <= 0) return false;
-    for (int stream = 0; stream < STREAMS; stream++)
-      if (watched[stream].revents) capture_read(&server->output[stream]);
-  }
-}
-
-void server_receive_bytes(struct server *server, void *data, size_t size, const char *what) {
-  int64_t patience = 10 * (int64_t)server->target->timeout_ms;
-  if (patience < LEAST_PATIENCE_MS) patience = LEAST_PATIENCE_MS;
-  for (size_t done = 0; done < size;) {
-    if (!await_status_pipe(server, patience))
-      server_fail(server, format("did not send %s within %d s", what, (int)(patience / 1000)));
-    ssize_t got = read(server->status, (char *)data + done, size - done);
-    if (got <= 0) server_fail(server, format("ended before sending %s", what));
-    done += (size_t)got;
-  }
-}
-
-uint32_t server_receive(struct server *server, const char *what) {
-  uint32_t word = 0;
-  server_receive_bytes(server, &word, sizeof word, what);
-  return word;
-}
-
-void server_send(struct server *server, uint32_t word) {
-  if (!write_all(server->control, &word, sizeof word))
-    server_fail(server, "stopped taking requests");
-}
+enum { HANG_UP_MS = 10000 };
 
 // The segment goes away with its last user.
 static uint8_t *share_memory(size_t size, int *id) {
@@ -171,7 +105,7 @@ int server_run(struct server *server, const char *name, struct bytes input, int 
   server_send(server, server->killed_last);
   server->killed_last = false;
   pid_t pid = (pid_t)server_receive(server, "a pid");
-  bool timed_out = !await_status_pipe(server, limit_ms);
+  bool timed_out = !server_await(server, limit_ms);
   if (timed_out) kill_run(server, pid);
   int status = (int)server_receive(server, "a wait status");
   if (WIFSTOPPED(status) && server->side != IN_PLACE) kill_run(server, pid);
@@ -183,7 +117,7 @@ int server_run(struct server *server, const char *name, struct bytes input, int 
 void server_hang_up(struct server *server) {
   close(server->control);
   server->control = -1;
-  await_status_pipe(server, HANG_UP_MS);
+  server_await(server, HANG_UP_MS);
 }
 
 void server_stop(struct server *server) {

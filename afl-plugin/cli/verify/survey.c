@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "afl-plugin/cli/verify/server.h"
 
 enum {
   LEAST_SHUFFLED_RUNS = 32, // a small corpus is gone through more often

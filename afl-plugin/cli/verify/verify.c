@@ -14,7 +14,6 @@
 #include "afl-plugin/cli/verify/examine.h"
 #include "afl-plugin/cli/verify/processes.h"
 #include "afl-plugin/cli/verify/report.h"
-#include "afl-plugin/cli/verify/server.h"
 #include "afl-plugin/cli/verify/survey.h"
 
 enum { DEFAULT_TIMEOUT_MS = 1000, LONGEST_TIMEOUT_MS = 3600000 };
