@@ -3,10 +3,16 @@
 LINT_FILES ?= .ci/run \
     $(call sources,afl-plugin harness-template libclosurex llvm-passes test,%)
 
-.PHONY: lint lint-checks lint-format lint-shell lint-flake8
+.PHONY: lint lint-checks lint-format lint-shell lint-flake8 lint-layers
 
 lint: packages-lint
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-checks
+
+# The loader is built in one step, so these objects serve only to show who calls whom.
+LOADER_STUBS := '-D__AFL_INIT()=' '-D__AFL_LOOP(n)=(n)'
+$(call part,loader): PART_FLAGS += $(LOADER_STUBS)
+lint-layers: $(RUNTIME_OBJECTS) $(foreach name,cli wrapper mutator loader,$(call part,$(name)))
+	$(Q)test/layers/check.py --objects $(BUILD)/obj
 
 # The lists are worked out only when they are needed.
 ifneq ($(filter lint-checks,$(MAKECMDGOALS)),)
@@ -22,12 +28,12 @@ PYTHON_FILES := $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_in,python))
 
 # Programs in these folders are wrong on purpose. Headers are checked where they are included.
 TIDY_FILES := $(filter-out %.h $(call in_folders,programs cases,$(C_FILES)),$(C_FILES))
-TYPED_FILES := $(foreach file,$(call in_folders,bench demo,$(PYTHON_FILES)), \
+TYPED_FILES := $(foreach file,$(call in_folders,bench demo layers,$(PYTHON_FILES)), \
     $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file)))
 TYPED_FOLDERS := $(sort $(dir $(TYPED_FILES)))
 
 lint-checks: lint-format lint-shell lint-flake8 $(TYPED_FOLDERS:%/=lint-mypy/%) \
-    $(TIDY_FILES:%=lint-tidy/%)
+    $(TIDY_FILES:%=lint-tidy/%) $(if $(filter libclosurex/% afl-plugin/%,$(C_FILES)),lint-layers)
 	@echo 'lint: no findings'
 
 lint-format:
@@ -48,7 +54,7 @@ TIDY_FLAGS = $(C_BASE)
 lint-tidy/%.cc: TIDY_FLAGS = -std=c++17 -Iafl-plugin/include
 lint-tidy/%.cpp: TIDY_FLAGS = $(CXX_BASE)
 lint-tidy/afl-plugin/wrapper/%: TIDY_FLAGS = $(C_BASE) $(WRAPPER_FLAGS)
-lint-tidy/afl-plugin/loader/%: TIDY_FLAGS = $(C_BASE) '-D__AFL_INIT()=' '-D__AFL_LOOP(n)=(n)'
+lint-tidy/afl-plugin/loader/%: TIDY_FLAGS = $(C_BASE) $(LOADER_STUBS)
 lint-tidy/afl-plugin/runtime/% lint-tidy/libclosurex/%: TIDY_FLAGS = $(C_BASE) $(RUNTIME_FLAGS)
 
 # Without carets, clang does not count aloud the warnings that it drops from system headers.
