@@ -13,6 +13,9 @@ PACKAGES.test := $(PACKAGES.build) \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
     libjemalloc2 libseccomp-dev libsqlite3-dev \
     bubblewrap gnuplot-nox strace
+PACKAGES.test-systems := $(PACKAGES.test) debootstrap
+PACKAGES.unstable := $(PACKAGES.build) libclang-rt-LLVM-dev llvm-LLVM python3-pytest \
+    python3-pytest-xdist libseccomp-dev bubblewrap procps strace
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \
     libsqlite3-dev
 
