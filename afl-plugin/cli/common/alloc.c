@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/quit.h"
 
 static void *checked(void *block) {
   if (!block) fail_out_of_memory();

@@ -10,10 +10,6 @@
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/common/text.h"
 
-static int failure_status = 2;
-
-void set_failure_status(int status) { failure_status = status; }
-
 __attribute__((format(printf, 1, 0))) static void say(const char *pattern, va_list arguments) {
   char *message = format_list(pattern, arguments);
   progress_clear();
@@ -39,10 +35,5 @@ void fail(const char *pattern, ...) {
   va_start(arguments, pattern);
   say(pattern, arguments);
   va_end(arguments);
-  exit(failure_status);
-}
-
-void fail_out_of_memory(void) {
-  fputs("closurex: out of memory\n", stderr);
-  exit(failure_status);
+  quit_failing();
 }

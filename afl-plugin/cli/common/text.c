@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "afl-plugin/cli/common/alloc.h"
-#include "afl-plugin/cli/common/fail.h"
+#include "afl-plugin/cli/common/quit.h"
 
 // Decodes one UTF-8 character. Returns its length, or 0 if the bytes are not one.
 static size_t decode(const uint8_t *bytes, size_t size, uint32_t *code) {
