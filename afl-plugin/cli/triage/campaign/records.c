@@ -9,11 +9,11 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/run/recipe.h"
+#include "afl-plugin/common/afl-options.h"
 
 enum { MOST_RECORD_BYTES = 16 << 20 };
 
 #define COMMAND_HEADING "# command line:\n"
-#define FUZZER_OPTIONS_WITH_VALUE "abBceEfFgGiIlLmMopPsStTVwx"
 
 // Gives "" for a file that is not there.
 static char *read_record(const char *instance, const char *name, size_t *size) {
@@ -24,67 +24,55 @@ static char *read_record(const char *instance, const char *name, size_t *size) {
   return text ? text : copy_string("");
 }
 
-// afl-fuzz writes each word in single quotes, and a quote in double ones.
-static struct strings unquote(const char *text) {
-  struct strings words = {0};
-  char *word = allocate(strlen(text) + 1, 1);
-  size_t length = 0;
+// afl-fuzz writes each word in single quotes, and a quote in double ones. Turns `text` into words
+// that each end with a NUL, and returns their end.
+static const char *unquote(char *text) {
+  char *end = text;
   char quote = '\0';
   for (; *text; text++) {
-    if (quote && *text != quote) {
-      word[length++] = *text;
-    } else if (*text == '\'' || *text == '"') {
+    if (quote && *text != quote)
+      *end++ = *text;
+    else if (*text == '\'' || *text == '"')
       quote = (char)(quote ? '\0' : *text);
-    } else {
-      strings_add(&words, format("%.*s", (int)length, word));
-      length = 0;
-    }
+    else
+      *end++ = '\0';
   }
-  free(word);
-  return words;
+  return end;
 }
 
-// Whether `words` are what `lines`, afl-fuzz's cmdline file, lists.
-static bool are_listed(char *const *words, const char *lines) {
-  for (; *words; words++) {
-    size_t length = strlen(*words);
-    if (strncmp(lines, *words, length) != 0 || lines[length] != '\n') return false;
+// Whether the words from `word` to `end` are what `lines`, afl-fuzz's cmdline file, lists.
+static bool are_listed(const char *word, const char *end, const char *lines) {
+  for (; word < end; word = afl_word_after(word)) {
+    size_t length = strlen(word);
+    if (strncmp(lines, word, length) != 0 || lines[length] != '\n') return false;
     lines += length + 1;
   }
   return *lines == '\0';
 }
 
 static void take_option(char letter, const char *value, struct records *records) {
+  if (letter == 'C') records->explores_crashes = true;
   if (letter == 'f') records->input_file = copy_string(value);
   if (letter == 'e') records->extension = copy_string(value);
   if (letter == 'm') records->memory = copy_string(value);
   if (letter == 'o') records->out_dir = copy_string(value);
 }
 
-// Returns how many of `words` one option word used up.
-static size_t take_options(char *const *words, struct records *records) {
-  if (words[0][0] != '-') return 1;
-  for (const char *letter = words[0] + 1; *letter; letter++) {
-    if (*letter == 'C') records->explores_crashes = true;
-    if (!strchr(FUZZER_OPTIONS_WITH_VALUE, *letter)) continue;
-    const char *value = letter[1] ? letter + 1 : words[1];
-    if (value) take_option(*letter, value, records);
-    return letter[1] ? 1 : 2;
+// Past an unknown option, the target's words are recognised by the cmdline file, which alone would
+// not do: it cannot tell a newline in an argument from the end of one.
+static void take_command(const char *instance, char *text, const char *cmdline,
+                         struct records *records) {
+  struct afl_options walk = afl_options_of(text, unquote(text));
+  while (afl_next_option(&walk)) take_option(walk.letter, walk.value, records);
+  const char *word = walk.word;
+  if (walk.end == AFL_END_UNCERTAIN) {
+    notice("%s was fuzzed with -%c, which this ClosureX does not know. Any -C, -e, -f or -m after\n"
+           "it is not applied. Upgrade ClosureX, or move that option to the end in fuzzer_setup.",
+           instance, walk.letter);
+    while (word < walk.limit && !are_listed(word, walk.limit, cmdline)) word = afl_word_after(word);
   }
-  return 1;
-}
-
-// `--` is optional, so the target's words are also recognised by the cmdline file, which alone
-// would not do: it cannot tell a newline in an argument from the end of one.
-static void take_command(const char *text, const char *cmdline, struct records *records) {
-  struct strings words = unquote(text);
-  size_t at = 1;
-  while (at < words.count && strcmp(words.items[at], "--") != 0 &&
-         !are_listed(words.items + at, cmdline))
-    at += take_options(words.items + at, records);
-  if (at < words.count && strcmp(words.items[at], "--") == 0) at++;
-  for (; at < words.count; at++) strings_add(&records->arguments, copy_string(words.items[at]));
-  strings_free(&words);
+  for (; word < walk.limit; word = afl_word_after(word))
+    strings_add(&records->arguments, copy_string(word));
 }
 
 static void take_fuzzer_variables(char *text, struct records *records) {
@@ -103,7 +91,7 @@ static void read_fuzzer_records(const char *instance, struct records *records) {
   char *cmdline = read_record(instance, "cmdline", NULL);
   char *heading = strstr(setup, COMMAND_HEADING);
   if (heading) {
-    take_command(heading + strlen(COMMAND_HEADING), cmdline, records);
+    take_command(instance, heading + strlen(COMMAND_HEADING), cmdline, records);
     *heading = '\0';
     take_fuzzer_variables(setup, records);
   }
