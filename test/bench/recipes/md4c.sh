@@ -4,4 +4,6 @@
 debian_source --upstream md4c
 cmake_build md2html
 target _build/md2html/md2html '--github @@'
-seeds test/fuzz-input/*.md LICENSE.md
+# Later releases have moved the samples.
+[[ -d test/fuzz-input ]] || cp -r test/fuzzers/seed-corpus test/fuzz-input
+seeds test/fuzz-input/* LICENSE.md

@@ -5,4 +5,6 @@ configure --disable-shared --disable-maintainer-mode --disable-dependency-tracki
     --without-{python,http,ftp,zlib,lzma,icu,modules}
 make xmllint
 target xmllint '--nonet @@'
-seeds doc/examples/{test1,test2,test3}.xml example/gjobs.xml
+# Later releases keep all their examples in one folder.
+[[ ! -d doc/examples ]] || cp doc/examples/test[123].xml example
+seeds example/{test[123],gjobs}.xml
