@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import chart, results, tables
+from bench import baseline, chart, results, tables
 from bench.builds import Builder, build_replay_mutator, default_cache
 from bench.errors import BenchError
 from bench.measure import measure
@@ -40,7 +40,15 @@ def parse_arguments() -> argparse.Namespace:
     add("names", nargs="*", metavar="NAME", help="rows to run, such as giftext (default: all)")
     add("--tables", type=table_names, default=[], help=f"some of {','.join(tables.TABLES)}")
     add("--seconds", type=positive, help="length of a campaign (default: 1 to 6, by table)")
-    add("--rounds", type=positive, default=3, help="campaigns for each figure (default: 3)")
+    add("--rounds", type=positive, help="campaigns for each figure (default: 3 or 5, by table)")
+    add("--against", metavar="COMMIT", help="compare with a commit, or with a built tree's path")
+    add(
+        "--optimisations",
+        type=lambda text: text.split(","),
+        default=[],
+        metavar="NAMES",
+        help="in the table of that name, switch off these in every row, and no others",
+    )
     add("--output", type=Path, default=BUILD / "bench", help="folder (default: build/bench)")
     add("--merge", type=Path, action="append", default=[], metavar="JSON", help="add these results")
     add(
@@ -58,7 +66,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_rows(arguments: argparse.Namespace, kept: Results, path: Path) -> Results:
     """Builds everything first, then measures. Saves after each row, and returns the new rows."""
-    selection = tables.select(arguments.tables, arguments.names)
+    selection = tables.select(arguments.tables, arguments.names, bool(arguments.against))
     if not shutil.which("afl-fuzz"):
         raise BenchError("afl-fuzz is not in PATH: install afl++")
     # The first core takes most interrupts, so start from the last.
@@ -66,13 +74,17 @@ def run_rows(arguments: argparse.Namespace, kept: Results, path: Path) -> Result
     fresh: Results = {}
     with TemporaryDirectory(prefix="bench-") as scratch:
         builder = Builder(default_cache(), arguments.compile)
-        planner = Planner(builder, build_replay_mutator(Path(scratch)), Path(scratch), cores)
+        if arguments.against:
+            builder.baseline = baseline.built_tree(arguments.against, builder.cache)
+        mutator = build_replay_mutator(Path(scratch))
+        planner = Planner(builder, mutator, Path(scratch), cores, arguments.optimisations)
         plans = [(table, row, tables.TABLES[table].plan(planner, row)) for table, row in selection]
         if arguments.build:
             return fresh
         for table, name, plan in plans:
             seconds = arguments.seconds or tables.TABLES[table].seconds
-            row = measure(f"{table}, {name}", plan, seconds, arguments.rounds, cores)
+            rounds = arguments.rounds or tables.TABLES[table].rounds
+            row = measure(f"{table}, {name}", plan, seconds, rounds, cores)
             fresh.setdefault(table, {})[name] = row
             results.merge(kept, fresh)
             results.save(kept, path)

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Optional
 
 from bench.errors import BenchError
 
@@ -57,6 +58,8 @@ class Target:
 class Builder:
     cache: Path
     compile_when: str
+    # The built tree that makes the kinds named baseline.
+    baseline: Optional[Path] = None
     done: set[Path] = field(default_factory=set)
 
     def target(self, kind: str, name: str) -> Target:
@@ -65,6 +68,7 @@ class Builder:
             if kind.startswith("persistent"):
                 self.target(kind.replace("persistent", "afl"), name)
             settings = {"BENCH_CACHE": str(self.cache), "COMPILE": self.compile_when}
+            settings["BENCH_BASELINE"] = str(self.baseline or "")
             command = [str(HERE / "builder" / "build"), kind, name]
             if subprocess.run(command, env=clean_environment() | settings).returncode:
                 raise BenchError(f"cannot build {kind}/{name}; the reason is above")

@@ -36,6 +36,9 @@ class Campaign:
     settings: dict[str, str] = field(default_factory=dict)
     instances: int = 1
     measure_memory: bool = False
+    # A command that starts afl-fuzz, and the descriptors that afl-fuzz inherits.
+    launcher: tuple[str, ...] = ()
+    descriptors: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,21 @@ class Instance:
             return "afl-fuzz is stuck"
         log = re.sub(r"\x1b\[[0-9;?]*\w", "", (self.folder / "log").read_text(errors="replace"))
         found = re.search(r"(?:PROGRAM ABORT|SYSTEM ERROR) : (.*)", log)
-        return found[1] if found else f"afl-fuzz ended with status {self.process.returncode}"
+        if found:
+            return found[1]
+        last_line = log.strip().rpartition("\n")[2]
+        return f"afl-fuzz ended with status {self.process.returncode}: {last_line}"
+
+    def sample(self, end: Reading, speed: float, memory_kib: int = 0) -> Sample:
+        closurex_stats = self.output / "closurex_stats"
+        return Sample(
+            speed=round(speed, 2),
+            stability=float(end.stats["stability"].rstrip("%")),
+            edges=int(end.stats["edges_found"]),
+            crashes=int(end.stats["saved_crashes"]),
+            memory_kib=memory_kib,
+            closurex_stats=read_stats(closurex_stats) if closurex_stats.exists() else {},
+        )
 
 
 @contextmanager
@@ -103,12 +120,13 @@ def started(campaign: Campaign, options: list[str], core: int, folder: Path) -> 
     fuzzer = ["afl-fuzz", "-i", str(campaign.seeds), "-o", "out", *options, *campaign.options]
     with open(folder / "log", "wb") as log:
         process = subprocess.Popen(
-            ["taskset", "-c", str(core), *fuzzer, "--", *campaign.command],
+            ["taskset", "-c", str(core), *campaign.launcher, *fuzzer, "--", *campaign.command],
             cwd=folder,
             env=clean_environment() | SETTINGS | campaign.settings,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
+            pass_fds=campaign.descriptors,
         )
     try:
         yield Instance(process, folder)
@@ -128,15 +146,7 @@ def observe(instances: list[Instance], seconds: int, measure_memory: bool) -> Sa
         time.sleep(seconds / 2)
         memory_kib = memory.descendants_kib(instances[0].process.pid)
     ends = [instance.await_end(seconds) for instance in instances]
-    closurex_stats = instances[0].output / "closurex_stats"
-    return Sample(
-        speed=round(sum(map(speed_between, starts, ends)), 2),
-        stability=float(ends[0].stats["stability"].rstrip("%")),
-        edges=int(ends[0].stats["edges_found"]),
-        crashes=int(ends[0].stats["saved_crashes"]),
-        memory_kib=memory_kib,
-        closurex_stats=read_stats(closurex_stats) if closurex_stats.exists() else {},
-    )
+    return instances[0].sample(ends[0], sum(map(speed_between, starts, ends)), memory_kib)
 
 
 def run(campaign: Campaign, seconds: int, seed: int, cores: list[int], folder: Path) -> Sample:

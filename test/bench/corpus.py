@@ -21,13 +21,16 @@ def evenly_chosen(paths: list[Path], count: int) -> list[Path]:
 
 
 def fixed_corpus(target: Target, folder: Path, cores: list[int]) -> Path:
-    """Returns `folder`, filled from a short campaign on `target` unless it already exists."""
+    """Returns `folder`, filled from a short campaign on `target` unless it already exists.
+
+    `target` is a ClosureX build, which is made to fork for each run.
+    """
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent) as name:
         work = Path(name)
-        fuzzing = campaign.Campaign(target.command, target.seeds)
+        fuzzing = campaign.Campaign(target.command, target.seeds, [], {"CLOSUREX_MODE": "fork"})
         if error := campaign.run(fuzzing, FUZZING_SECONDS, 0, cores, work).error:
             raise BenchError(f"cannot make a corpus with {target.program}: {error}")
         chosen = work / "chosen"

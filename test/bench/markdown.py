@@ -5,8 +5,19 @@ from __future__ import annotations
 from statistics import median
 from typing import Callable, Optional
 
-from bench.results import CLOSUREX, FORK, PERSISTENT, Row, Sample, Table
-from bench.summary import Summary, hit_rate, is_broken, mean_ratio, ratio, summarize
+from bench.results import CLOSUREX, EVERYTHING_ON, FORK, PERSISTENT, Row, Sample, Table
+from bench.summary import (
+    Summary,
+    hit_rate,
+    is_broken,
+    mean_ratio,
+    paired_mean,
+    paired_ratios,
+    ratio,
+    share_in_place,
+    spread,
+    summarize,
+)
 
 COLUMNS = (FORK, PERSISTENT, CLOSUREX)
 BROKEN = " †"
@@ -19,6 +30,16 @@ def grid(header: list[str], rows: list[list[str]]) -> list[str]:
 
 def times(value: Optional[float]) -> str:
     return "-" if value is None else f"{value:.2f}"
+
+
+def percent(share: Optional[float]) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def gain(ratios: list[float]) -> str:
+    if not ratios:
+        return "-"
+    return times(median(ratios)) + (f" ±{spread(ratios):.0%}" if len(ratios) > 1 else "")
 
 
 def speed(samples: list[Sample]) -> str:
@@ -91,15 +112,60 @@ def pairs(table: Table, labels: dict[str, str]) -> list[str]:
     return grid(["execs/s", "A", "B", "B / A"], rows)
 
 
+def paired_mean_cell(rows: list[list[float]]) -> str:
+    measured = [ratios for ratios in rows if ratios]
+    if not measured:
+        return "-"
+    mean, varies = paired_mean(measured)
+    cell = f"**{mean:.3f}**" + (f" ±{varies:.1%}" if min(map(len, measured)) > 1 else "")
+    return cell + (f" ({len(measured)} of {len(rows)})" if len(measured) < len(rows) else "")
+
+
+def duels(table: Table, labels: dict[str, str], groups: dict[str, tuple[str, ...]]) -> list[str]:
+    """Rows whose two columns ran side by side, and a mean for each group of rows."""
+    first, second = next(iter(table.values())).columns
+    ratios = {name: paired_ratios(row, second, first) for name, row in table.items()}
+    rows = [
+        [
+            labels.get(name, name),
+            *(speed(row.columns[column]) for column in (first, second)),
+            gain(ratios[name]),
+            percent(share_in_place(row.columns[second])),
+        ]
+        for name, row in table.items()
+    ]
+    for title, names in groups.items():
+        if members := [ratios[name] for name in names if name in table]:
+            rows.append([f"geometric mean, {title}", "", "", paired_mean_cell(members), ""])
+    return grid(["execs/s", first, second, f"{second} / {first}", "runs in place"], rows)
+
+
+def optimisations(table: Table) -> list[str]:
+    """A line for each optimisation, and a column for each row of the table."""
+    names = {column for row in table.values() for column in row.columns} - {EVERYTHING_ON}
+    speeds = [speed(row.columns[EVERYTHING_ON]) for row in table.values()]
+    rows = [[f"execs/s with {EVERYTHING_ON}", *speeds, ""]]
+    for name in sorted(names):
+        gains = {
+            title: paired_ratios(row, EVERYTHING_ON, name)
+            for title, row in table.items()
+            if name in row.columns
+        }
+        best = max((median(ratios) for ratios in gains.values() if ratios), default=None)
+        cells = [gain(gains[title]) if title in gains else "" for title in table]
+        rows.append([f"`{name}`", *cells, f"**{times(best)}**"])
+    return grid(["speed with it / speed without", *table, "most"], rows)
+
+
 def policies(table: Table) -> list[str]:
     rows = []
     for row in table.values():
         for column, samples in row.columns.items():
             summary, hits = summarize(samples), hit_rate(samples)
             cells = [column, speed(samples), times(ratio(row, column, "none"))]
-            cells.append("-" if hits is None else f"{hits:.1%}")
-            spread = f" ±{summary.edges_spread:.0%}" if summary and len(samples) > 1 else ""
-            cells.append(f"{summary.edges:,.0f}{spread}" if summary else "-")
+            cells.append(percent(hits))
+            varies = f" ±{summary.edges_spread:.0%}" if summary and len(samples) > 1 else ""
+            cells.append(f"{summary.edges:,.0f}{varies}" if summary else "-")
             cells.append(f"{summary.stability:.1f}" if summary else "-")
             rows.append(cells)
     return grid(["policy", "execs/s", "× none", "cache hits", "edges", "stability, %"], rows)

@@ -11,31 +11,41 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from bench import campaign
+from bench import baseline, campaign, slices
 from bench.plans import Plan
-from bench.results import Row
+from bench.results import Row, Sample
 from support.paths import ROOT
 
 
-def turns(columns: list[str], rounds: int) -> list[tuple[int, str]]:
-    """(round, column) in running order. Each round starts one column later than the last."""
-    return [
-        (number, columns[(number + place) % len(columns)])
-        for number in range(rounds)
-        for place in range(len(columns))
-    ]
+def order_of_round(columns: list[str], number: int) -> list[str]:
+    """Each round starts one column later than the last."""
+    first = number % len(columns)
+    return columns[first:] + columns[:first]
+
+
+def run_round(plan: Plan, number: int, seconds: int, cores: list[int]) -> dict[str, Sample]:
+    order = order_of_round(list(plan.campaigns), number)
+    campaigns = [plan.campaigns[column] for column in order]
+    with TemporaryDirectory(prefix="bench-") as scratch:
+        if plan.sliced:
+            samples = slices.run(campaigns, seconds, number + 1, cores[0], Path(scratch))
+        else:
+            samples = [
+                campaign.run(each, seconds, number + 1, cores, Path(scratch, str(place)))
+                for place, each in enumerate(campaigns)
+            ]
+    return dict(zip(order, samples))
 
 
 def measure(label: str, plan: Plan, seconds: int, rounds: int, cores: list[int]) -> Row:
     row = plan.row
-    row.conditions = {"rounds": f"{rounds} of {seconds} s", **describe_machine()}
+    row.conditions = {"rounds": f"{rounds} of {seconds} s", **row.conditions, **describe_machine()}
     row.columns = {column: [] for column in plan.campaigns}
-    for number, column in turns(list(plan.campaigns), rounds):
-        with TemporaryDirectory(prefix="bench-") as folder:
-            sample = campaign.run(plan.campaigns[column], seconds, number + 1, cores, Path(folder))
-        row.columns[column].append(sample)
-        outcome = sample.error or f"{sample.speed:,.0f} execs/s"
-        print(f"bench: {label}, round {number + 1}, {column}: {outcome}", file=sys.stderr)
+    for number in range(rounds):
+        for column, sample in run_round(plan, number, seconds, cores).items():
+            row.columns[column].append(sample)
+            outcome = sample.error or f"{sample.speed:,.0f} execs/s"
+            print(f"bench: {label}, round {number + 1}, {column}: {outcome}", file=sys.stderr)
     return row
 
 
@@ -50,7 +60,7 @@ def first_match(pattern: str, *command: str) -> str:
 
 def describe_machine() -> dict[str, str]:
     return {
-        "ClosureX": first_match("(.+)", "git", "-C", str(ROOT), "describe", "--always", "--dirty"),
+        "ClosureX": baseline.describe(ROOT),
         "AFL++": first_match(r"afl-fuzz\+\+([\w.]+)", "afl-fuzz", "-h"),
         "Linux": platform.release(),
         "CPU": first_match(r"model name\s*: (.+)", "cat", "/proc/cpuinfo"),

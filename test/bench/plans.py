@@ -6,15 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Callable
 
-from bench import corpus, memory
+from bench import baseline, corpus, memory
 from bench.builds import Builder, Target
 from bench.campaign import Campaign
-from bench.results import CLOSUREX, FORK, PERSISTENT, Row
+from bench.results import BASELINE, CLOSUREX, FORK, INSIDE, OUTSIDE, PERSISTENT, Row
 from support.paths import MUTATOR, ROOT
 
 KINDS = {FORK: "afl", PERSISTENT: "persistent", CLOSUREX: "closurex"}
+ASAN = "-asan"
 POLICIES = ("none", "balanced", "aggressive", "upper-quartile")
 NO_MUTATOR = "no mutator"
+# As in a container: afl-fuzz is process 1, and the target's processes have small ids.
+PID_NAMESPACE = ("unshare", "--map-current-user", "--pid", "--mount-proc", "--kill-child")
 SQL_DICTIONARY = ROOT / "harness-template" / "sqlite" / "sql.dict"
 
 
@@ -24,6 +27,8 @@ class Plan:
 
     campaigns: dict[str, Campaign]
     row: Row = field(default_factory=lambda: Row({}))
+    # Whether the campaigns, which must be replaying, run side by side in slices of time.
+    sliced: bool = False
 
 
 @dataclass
@@ -32,6 +37,8 @@ class Planner:
     replay_mutator: Path
     scratch: Path
     cores: list[int]
+    # The optimisations to switch off in every row; if none, each row has its own.
+    optimisations: list[str] = field(default_factory=list)
 
     def replaying(self, campaign: Campaign, inputs: Path) -> Campaign:
         """The same campaign, running only `inputs`, in turn, after its seeds."""
@@ -44,13 +51,30 @@ class Planner:
         }
         return replace(campaign, options=["-t", "10000"], settings=campaign.settings | settings)
 
-    def words(self, *words: str) -> Path:
-        """A folder with one input for each word, for programs/workload.c."""
-        folder = self.scratch / "-".join(("inputs", *words))
+    def inputs(self, name: str, texts: list[str]) -> Path:
+        """A folder with one input for each text."""
+        folder = self.scratch / f"inputs-{name}"
         folder.mkdir(exist_ok=True)
-        for word in words:
-            (folder / word).write_text(word + "\n")
+        for number, text in enumerate(texts):
+            (folder / f"{number:02}").write_text(text + "\n")
         return folder
+
+    def words(self, *words: str) -> Path:
+        """A folder with one input for each word, for a program that does what its input says."""
+        return self.inputs("-".join(words), list(words))
+
+    def corpus(self, name: str) -> Path:
+        target = self.builder.target("closurex", name)
+        return corpus.fixed_corpus(target, self.builder.cache / "corpus" / name, self.cores)
+
+    def build(self, kind: str, row: str) -> Target:
+        """The target of a row that is named after its recipe, with or without -asan."""
+        name = row.removesuffix(ASAN)
+        return self.builder.target(kind + row.removeprefix(name), name)
+
+    def on_corpus(self, kind: str, row: str) -> Campaign:
+        inputs = self.corpus(row.removesuffix(ASAN))
+        return self.replaying(Campaign(self.build(kind, row).command, inputs), inputs)
 
 
 def program(planner: Planner, name: str, suffix: str = "") -> Plan:
@@ -64,8 +88,7 @@ def program(planner: Planner, name: str, suffix: str = "") -> Plan:
 
 def program_on_corpus(planner: Planner, name: str, suffix: str = "") -> Plan:
     plan = program(planner, name, suffix)
-    folder = planner.builder.cache / "corpus" / name
-    inputs = corpus.fixed_corpus(planner.builder.target("afl", name), folder, planner.cores)
+    inputs = planner.corpus(name)
     commands = {column: campaign.command for column, campaign in plan.campaigns.items()}
     plan.row.agreement = corpus.agreement(commands[FORK], commands, inputs, planner.scratch)
     for column, command in commands.items():
@@ -84,6 +107,22 @@ def harness(planner: Planner, name: str) -> Plan:
     return Plan(campaigns, Row({}, source=stock.source))
 
 
+def against_baseline(planner: Planner, name: str) -> Plan:
+    campaigns = {
+        BASELINE: planner.on_corpus("baseline", name),
+        CLOSUREX: planner.on_corpus("closurex", name),
+    }
+    assert planner.builder.baseline
+    conditions = {BASELINE: baseline.describe(planner.builder.baseline)}
+    return Plan(campaigns, Row({}, conditions, planner.build("closurex", name).source), sliced=True)
+
+
+def in_namespace(planner: Planner, name: str) -> Plan:
+    outside = planner.on_corpus("closurex", name)
+    campaigns = {OUTSIDE: outside, INSIDE: replace(outside, launcher=PID_NAMESPACE)}
+    return Plan(campaigns, Row({}, source=planner.build("closurex", name).source), sliced=True)
+
+
 def workload(planner: Planner, target: Target, mebibytes: int, word: str) -> Campaign:
     campaign = Campaign([target.program, str(mebibytes), "@@"], planner.words("small"))
     return planner.replaying(campaign, planner.words(word))
@@ -92,7 +131,7 @@ def workload(planner: Planner, target: Target, mebibytes: int, word: str) -> Cam
 def large_heap(planner: Planner) -> Plan:
     target = planner.builder.target("closurex", "workload")
     small, large = (workload(planner, target, size, "small") for size in (1, 1024))
-    own = memory.peak_kib([*large.command[:-1], str(large.seeds / "small")])
+    own = memory.peak_kib([*large.command[:-1], str(next(large.seeds.iterdir()))])
     campaigns = {"1 MiB": small, "1 GiB": replace(large, measure_memory=True)}
     return Plan(campaigns, Row({}, own_memory_kib=own))
 
@@ -121,8 +160,6 @@ SCALING: dict[str, tuple[str, Callable[[Planner], Plan]]] = {
     "heap": ("small runs, by start-up heap", large_heap),
     "dirty": ("every run dirties 100 MiB", lambda p: against_fork_server(p, 100, "dirty")),
     "after-dirty": ("small runs, and a run that dirties 100 MiB", after_dirty_run),
-    "crash": ("every run crashes", lambda p: against_fork_server(p, 1, "crash")),
-    "setuid": ("every run calls setuid", lambda p: against_fork_server(p, 1, "setuid")),
     "cores": ("instances of ClosureX, one to a core", lambda p: two_instances(p, CLOSUREX)),
     "cores-fork": ("instances of the fork server", lambda p: two_instances(p, FORK)),
 }

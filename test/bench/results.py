@@ -13,6 +13,10 @@ FORMAT_VERSION = 1
 FORK = "fork server"
 PERSISTENT = "persistent"
 CLOSUREX = "ClosureX"
+BASELINE = "baseline"
+EVERYTHING_ON = "everything on"
+OUTSIDE = "outside"
+INSIDE = "inside"
 
 
 @dataclass

@@ -49,6 +49,20 @@ def mean_ratio(rows: Iterable[Row], column: str, baseline: str) -> tuple[Optiona
     return (geometric_mean(ratios) if ratios else None), len(ratios)
 
 
+def paired_ratios(row: Row, column: str, baseline: str) -> list[float]:
+    """The ratio within each round, for columns that ran side by side; none if a round failed."""
+    ours, theirs = row.columns[column], row.columns[baseline]
+    if not summarize(ours) or not summarize(theirs):
+        return []
+    return [one.speed / other.speed for one, other in zip(ours, theirs)]
+
+
+def paired_mean(rows: list[list[float]]) -> tuple[float, float]:
+    """The geometric mean of the rows' median ratios, and the spread of the rounds' own means."""
+    rounds = [geometric_mean(ratios) for ratios in zip(*rows)]
+    return geometric_mean(map(median, rows)), spread(rounds)
+
+
 def is_broken(row: Row, column: str) -> bool:
     """Whether a column's speed is bought with results that the fork server does not give."""
     ours, reference = summarize(row.columns[column]), summarize(row.columns[FORK])
@@ -60,8 +74,17 @@ def is_broken(row: Row, column: str) -> bool:
     )
 
 
+def total(samples: list[Sample], key: str) -> int:
+    return sum(int(sample.closurex_stats.get(key, 0)) for sample in samples)
+
+
 def hit_rate(samples: list[Sample]) -> Optional[float]:
     """The share of runs that started at a cached prefix, over all rounds."""
-    hits = sum(int(sample.closurex_stats.get("cache_hits", 0)) for sample in samples)
-    misses = sum(int(sample.closurex_stats.get("cache_misses", 0)) for sample in samples)
+    hits, misses = total(samples, "cache_hits"), total(samples, "cache_misses")
     return hits / (hits + misses) if hits + misses else None
+
+
+def share_in_place(samples: list[Sample]) -> Optional[float]:
+    """The share of runs that needed no new process, over all rounds."""
+    runs = total(samples, "runs")
+    return total(samples, "runs_in_place") / runs if runs else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable
 
-from bench import markdown, plans
+from bench import markdown, optimisations, plans, worst_cases
 from bench.errors import BenchError
 from bench.results import Results, Table
 
@@ -14,6 +14,10 @@ PROGRAMS = tuple(
     "bsdtar djpeg dwarfdump freetype giftext libbpf libpcap md4c xmllint zlib".split()
 )
 HARNESSES = ("jsoncpp-fuzzer", "libbpf-fuzzer", "libxml2-fuzzer", "md4c-fuzzer")
+EVERYDAY = ("jq", "mujs", "objdump", "tcpdump", "tiffcp", "xz")
+UNDER_ASAN = tuple(name + plans.ASAN for name in PROGRAMS)
+# The table that needs a second tree.
+AGAINST = "against"
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,15 @@ class Definition:
     seconds: int
     plan: Callable[[plans.Planner, str], plans.Plan]
     render: Callable[[Table], list[str]]
+    rounds: int = 3
+
+
+def duels(
+    title: str, plan: Callable[[plans.Planner, str], plans.Plan], groups: dict[str, tuple[str, ...]]
+) -> Definition:
+    """A table of two columns that run side by side, with a mean for each group of rows."""
+    rows = tuple(name for names in groups.values() for name in names)
+    return Definition(title, rows, 1, plan, partial(markdown.duels, labels={}, groups=groups), 5)
 
 
 TABLES = {
@@ -31,7 +44,7 @@ TABLES = {
         "Programs under ASan",
         PROGRAMS,
         3,
-        partial(plans.program, suffix="-asan"),
+        partial(plans.program, suffix=plans.ASAN),
         markdown.campaigns,
     ),
     "corpus": Definition("A fixed corpus", PROGRAMS, 1, plans.program_on_corpus, markdown.replays),
@@ -39,10 +52,30 @@ TABLES = {
         "A fixed corpus under ASan",
         PROGRAMS,
         1,
-        partial(plans.program_on_corpus, suffix="-asan"),
+        partial(plans.program_on_corpus, suffix=plans.ASAN),
         markdown.replays,
     ),
     "harnesses": Definition("libFuzzer harnesses", HARNESSES, 3, plans.harness, markdown.campaigns),
+    "everyday": Definition("Everyday programs", EVERYDAY, 4, plans.program, markdown.campaigns),
+    "namespace": duels(
+        "In a pid namespace", plans.in_namespace, {"programs": PROGRAMS, "everyday": EVERYDAY}
+    ),
+    "worst": Definition(
+        "Worst cases",
+        tuple(worst_cases.CASES),
+        1,
+        worst_cases.plan,
+        partial(markdown.duels, labels=worst_cases.LABELS, groups={}),
+        rounds=5,
+    ),
+    "optimisations": Definition(
+        "What each optimisation is worth",
+        tuple(optimisations.WORKLOADS),
+        1,
+        optimisations.plan,
+        markdown.optimisations,
+        rounds=5,
+    ),
     "scaling": Definition(
         "Scaling",
         tuple(plans.SCALING),
@@ -58,12 +91,19 @@ TABLES = {
         plans.cache_cost,
         partial(markdown.pairs, labels={}),
     ),
+    AGAINST: duels(
+        "Against another commit",
+        plans.against_baseline,
+        {"programs": PROGRAMS, "ASan": UNDER_ASAN, "harnesses": HARNESSES},
+    ),
 }
 
 
-def select(tables: list[str], names: list[str]) -> list[tuple[str, str]]:
+def select(tables: list[str], names: list[str], against: bool = False) -> list[tuple[str, str]]:
     """The (table, row) pairs to run. A name given with no table means its first table only."""
-    wanted = dict.fromkeys(tables or TABLES)
+    if tables and against != (AGAINST in tables):
+        raise BenchError(f"the option --against and the table {AGAINST!r} need each other")
+    wanted = dict.fromkeys(tables or (name for name in TABLES if against == (name == AGAINST)))
     pairs = [(table, row) for table in wanted for row in TABLES[table].rows]
     if not names:
         return pairs

@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import chart, results, sql_seeds, summary, tables
+from bench import baseline, chart, optimisations, results, sql_seeds, summary, tables
 from bench.campaign import Reading, speed_between
 from bench.errors import BenchError
-from bench.measure import turns
-from bench.results import CLOSUREX, FORK, PERSISTENT, Row, Sample
+from bench.measure import order_of_round
+from bench.results import BASELINE, CLOSUREX, EVERYTHING_ON, FORK, PERSISTENT, Row, Sample
 from support.paths import TESTS
 
 
@@ -46,8 +46,8 @@ def test_speed_leaves_out_the_runs_and_the_time_of_start_up():
 
 
 def test_each_column_goes_first_once():
-    order = "".join(column for _, column in turns(list("abc"), 3))
-    assert order == "abc" + "bca" + "cab"
+    orders = ["".join(order_of_round(list("abc"), number)) for number in range(4)]
+    assert orders == ["abc", "bca", "cab", "abc"]
 
 
 def test_table_has_medians_spread_ratios_and_both_means():
@@ -97,6 +97,76 @@ def test_memory_is_compared_with_the_programs_own():
     report = tables.report({"scaling": {"heap": Row(columns, own_memory_kib=1000 * 1024)}})
     assert cells(report, "small runs, by start-up heap")[2] == "0.80"
     assert cells(report, "memory with 1 GiB, in MiB") == ["alone: 1,000", "fuzzed: 1,100", "1.10"]
+
+
+def duel(before, after):
+    return Row({BASELINE: rounds(*before), CLOSUREX: rounds(*after)})
+
+
+def test_columns_that_ran_side_by_side_are_compared_round_by_round():
+    # The medians of the speeds are equal, but two rounds of three are a tenth slower.
+    report = tables.report({"against": {"zlib": duel((1000, 2000, 3000), (900, 2000, 2700))}})
+    assert cells(report, "zlib")[:3] == ["2,000 ±50%", "2,000 ±45%", "0.90 ±6%"]
+
+
+def test_each_group_of_rows_has_its_own_mean_which_counts_failures():
+    table = {
+        "zlib": duel((100, 100), (200, 200)),
+        "md4c": duel((100, 100), (800, 800)),
+        "zlib-asan": duel((100, 100), (40, 60)),
+        "md4c-asan": duel((100, 100), (100, 100)),
+    }
+    table["md4c-asan"].columns[BASELINE][1] = Sample(error="server died")
+    report = tables.report({"against": table})
+    assert cells(report, "geometric mean, programs")[2] == "**4.000** ±0.0%"
+    assert cells(report, "geometric mean, ASan")[2] == "**0.500** ±20.0% (1 of 2)"
+    assert cells(report, "md4c-asan")[:3] == ["fails", "100 ±0%", "-"]
+    assert "harnesses" not in report
+
+
+def test_a_worst_case_shows_how_many_runs_stayed_in_place():
+    ours = rounds(500, closurex_stats={"runs": "400", "runs_in_place": "100"})
+    report = tables.report({"worst": {"crash": Row({FORK: rounds(1000), CLOSUREX: ours})}})
+    assert cells(report, "`crash`: crashes") == ["1,000", "500", "0.50", "25.0%"]
+
+
+def test_an_optimisation_is_worth_its_best_row():
+    table = {
+        "giftext": Row({EVERYTHING_ON: rounds(900), "hooks": rounds(600), "keys": rounds(900)}),
+        "bsdtar": Row({EVERYTHING_ON: rounds(300), "hooks": rounds(100)}),
+    }
+    report = tables.report({"optimisations": table})
+    assert cells(report, "`hooks`") == ["1.50", "3.00", "**3.00**"]
+    assert cells(report, "`keys`") == ["1.00", "", "**1.00**"]
+
+
+def test_the_runtime_decides_which_optimisations_there_are():
+    refusal = "closurex: CLOSUREX_DISABLE is '?', which is not one of: hooks, avx2, brand-new\n"
+    known = optimisations.names_in_refusal(refusal)
+    assert optimisations.names_for_row("hot-set", known, []) == ["avx2", "brand-new"]
+    assert optimisations.names_for_row("prefix", known, []) == ["brand-new"]
+    assert optimisations.names_for_row("prefix", known, ["hooks"]) == ["hooks"]
+    with pytest.raises(BenchError, match="no optimisation is named 'keys'"):
+        optimisations.names_for_row("prefix", known, ["keys"])
+    with pytest.raises(BenchError, match="lists no names"):
+        optimisations.names_in_refusal("")
+
+
+def test_another_commit_is_compared_only_when_asked_for():
+    assert "against" not in dict(tables.select([], []))
+    assert {table for table, _ in tables.select([], [], against=True)} == {"against"}
+    assert tables.select([], ["md4c"], against=True) == [("against", "md4c")]
+    for names, against in ((["against"], False), (["asan"], True)):
+        with pytest.raises(BenchError, match="need each other"):
+            tables.select(names, [], against)
+
+
+def test_a_baseline_must_be_a_commit_or_a_built_tree(tmp_path):
+    with pytest.raises(BenchError, match="run make there first"):
+        baseline.built_tree(str(tmp_path), tmp_path)
+    with pytest.raises(BenchError, match="neither a folder nor a commit"):
+        baseline.built_tree("--no such thing", tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_name_alone_selects_one_row():

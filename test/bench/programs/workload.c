@@ -1,7 +1,7 @@
 /* usage: workload MEBIBYTES FILE
  * Fills that much heap during start-up, then does what the file's first word says:
- * "dirty" writes to every page of it, "crash" aborts, "setuid" makes a call that cannot be undone,
- * and anything else writes to a few pages. */
+ * "dirty" writes to every page of it, "block N" to the pages of one block that is N hundredths of
+ * the way through it, "crash" aborts, and anything else writes to a few pages. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,9 +22,12 @@ static void fill_heap(size_t mebibytes) {
   }
 }
 
+static void write_block(size_t number) {
+  for (size_t offset = 0; offset < BLOCK; offset += PAGE) blocks[number][offset]++;
+}
+
 static void write_every_page(void) {
-  for (size_t i = 0; i < block_count; i++)
-    for (size_t offset = 0; offset < BLOCK; offset += PAGE) blocks[i][offset]++;
+  for (size_t i = 0; i < block_count; i++) write_block(i);
 }
 
 static void write_few_pages(void) {
@@ -38,12 +41,14 @@ int main(int argc, char **argv) {
   __AFL_INIT();
 #endif
   char word[16] = "";
+  size_t hundredths = 0;
   FILE *file = fopen(argv[2], "r");
-  if (!file || fscanf(file, "%15s", word) != 1) return 1;
+  if (!file || fscanf(file, "%15s %zu", word, &hundredths) < 1) return 1;
   if (!strcmp(word, "crash")) abort();
-  if (!strcmp(word, "setuid")) return setuid(getuid()) != 0;
   if (!strcmp(word, "dirty"))
     write_every_page();
+  else if (!strcmp(word, "block"))
+    write_block(hundredths % 100 * block_count / 100);
   else
     write_few_pages();
   return 0;

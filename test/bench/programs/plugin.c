@@ -1,0 +1,5 @@
+/* The instrumented library that worst.c loads. */
+int count(void) {
+  static int calls;
+  return ++calls;
+}
