@@ -159,6 +159,40 @@ def test_falling_back_is_no_success(tmp_path, actor):
     assert "fell back" in report["reason"] and "CLOSUREX_MODE" in report["reason"]
 
 
+def test_nothing_in_place_is_no_success(tmp_path, actor):
+    report = verify(tmp_path, ["abort 1", "abort 2"], "--", actor)
+    assert (report["result"], report["same"]) == ("inconclusive", 2)
+    assert "no run was restored in place" in report["reason"] and "crash=" in report["reason"]
+
+
+def test_mostly_unstable_inputs_are_no_success(tmp_path, actor):
+    report = verify(tmp_path, ["clock 1", "clock 2", "one"], "--", actor)
+    assert (report["result"], report["same"], report["unstable"]) == ("inconclusive", 1, 2)
+    assert report["reason"].startswith("2 of 3 inputs gave no steady result")
+
+
+def test_budget_that_is_too_small_leaves_inputs_out_and_says_so(tmp_path, actor):
+    inputs = [f"nap {number}" for number in range(2000)]  # 200 s at least, without a budget
+    report = verify(tmp_path, inputs, "--budget", "2", "--", actor)
+    assert report["budget"] == 2 and report["different"] == 0 and 1 <= report["inputs"] <= 25
+    assert report["inputs"] + report["not_reached"] == 2000
+
+
+def test_difference_is_found_within_an_ample_budget(tmp_path, actor):
+    report = verify(tmp_path, ["load", "arm", "fire stdout"], "--budget", "1000", "--", actor)
+    assert (report["different"], report["not_reached"]) == (1, 0)
+
+
+def test_progress_is_shown_on_a_terminal(tmp_path, actor):
+    write_corpus(tmp_path, ["one", "two"])
+    ours, theirs = os.openpty()
+    with subprocess.Popen([paths.CLOSUREX, "verify", "-i", "corpus", "-t", "10000", "--", actor],
+                          cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=theirs):
+        os.close(theirs)
+        assert os.read(ours, 4096).startswith(b"\rstep 1 of 4, under the fork server: 0/2")
+    os.close(ours)
+
+
 def test_target_that_does_not_read_its_input_is_pointed_out(tmp_path, actor):
     assert verify(tmp_path, ["one", "two"], "--", actor, "wrong-name")["all_alike"]
 

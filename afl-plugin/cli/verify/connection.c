@@ -9,6 +9,7 @@
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/progress.h"
+#include "afl-plugin/cli/verify/opens.h"
 #include "afl-plugin/cli/verify/processes.h"
 #include "afl-plugin/cli/verify/result.h"
 
@@ -32,15 +33,19 @@ void server_fail(struct server *server, const char *problem) {
 }
 
 bool server_await(struct server *server, int64_t limit_ms) {
+  enum { STATUS = STREAMS, OPENS };
   int64_t deadline = now_ms() + limit_ms;
   for (;;) {
     struct pollfd watched[] = {[STDOUT] = {server->output[STDOUT].fd, POLLIN, 0},
                                [STDERR] = {server->output[STDERR].fd, POLLIN, 0},
-                               [STREAMS] = {server->status, POLLIN, 0}};
+                               [STATUS] = {server->status, POLLIN, 0},
+                               [OPENS] = {server->opens, POLLIN, 0}};
     int64_t left = deadline - now_ms();
     poll_or_quit(watched, COUNT_OF(watched), left > 0 ? left : 0);
-    if (watched[STREAMS].revents) return true;
+    if (watched[STATUS].revents) return true;
     if (left <= 0) return false;
+    if (watched[OPENS].revents & POLLIN)
+      opens_serve(server->opens, watch_add, &server->target->watch);
     for (int stream = 0; stream < STREAMS; stream++)
       if (watched[stream].revents) capture_read(&server->output[stream]);
   }

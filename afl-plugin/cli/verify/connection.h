@@ -12,12 +12,15 @@ struct server {
   enum side side;
   pid_t pid;
   int control, status;
+  int opens;              // the listener for the files that it opens, or -1
   int input;              // the target's standard input, or -1
   const char *input_name; // of the current run; NULL during the handshake
   uint8_t *map, *testcase;
   size_t map_size;
   bool shared_input; // the target asked for its input in `testcase`
   bool killed_last;  // the last run's process was killed
+  bool keeps_child;  // a persistent child of the fork server may go on to its next iteration
+  bool child_waits;  // for that
   struct capture output[STREAMS];
 };
 

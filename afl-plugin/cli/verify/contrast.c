@@ -54,12 +54,35 @@ static struct phrases contrast_maps(struct bytes expected, struct bytes got) {
                           describe_hits(hits(expected, first)), describe_hits(hits(got, first))};
 }
 
+static char *describe_file(const struct written_file *written) {
+  return written ? format("written, with mode %04o", written->mode & ALLPERMS)
+                 : copy_string("(not written)");
+}
+
+static struct phrases contrast_files(const struct evidence *expected, const struct evidence *got) {
+  struct file_pair pair;
+  if (!written_differ(expected->files, got->files, &pair))
+    return (struct phrases){copy_string(""), copy_string("(not kept)"), copy_string("(not kept)")};
+  const char *name = (pair.expected ?: pair.got)->file->name;
+  if (!pair.expected || !pair.got || pair.expected->mode != pair.got->mode)
+    return (struct phrases){printable(name), describe_file(pair.expected), describe_file(pair.got)};
+  struct phrases phrases =
+      contrast_text(expected->file_heads[pair.expected - expected->files.items],
+                    got->file_heads[pair.got - got->files.items], (struct bytes){0});
+  char *where = format("%s, %s", name, phrases.where);
+  free(phrases.where);
+  phrases.where = printable(where);
+  free(where);
+  return phrases;
+}
+
 static struct phrases choose_phrases(const struct session *session, const struct evidence *expected,
                                      const struct evidence *got, enum aspect aspect) {
   if (aspect == OUTCOME)
     return (struct phrases){copy_string(""), describe_outcome(expected->status),
                             describe_outcome(got->status)};
   if (aspect == COVERAGE) return contrast_maps(expected->map, got->map);
+  if (aspect == FILES) return contrast_files(expected, got);
   int stream = aspect == OUTPUT ? STDOUT : STDERR;
   return contrast_text(expected->output[stream], got->output[stream],
                        session->target.prelude[stream]);

@@ -23,6 +23,7 @@ struct input {
   unsigned differed;       // aspects in which a run in place gave something else
   size_t position;         // of the first such run in the plan
   bool timed_out_in_place; // in that run
+  bool has_run_in_place;
   bool near_timeout, unconfirmed, confirmed;
 };
 

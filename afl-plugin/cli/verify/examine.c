@@ -22,6 +22,15 @@ enum {
   BUDGET_MS = 10000,  // for one duel, or one series of restarts
 };
 
+// The percentage of what is left of the user's time budget that a check may take.
+enum { RESTARTS_SHARE = 20, PLAN_SHARE = 25 };
+
+#define STEP "step 4 of 4, "
+
+static bool is_out_of_time(const struct session *session) {
+  return budget_is_spent(&session->budget);
+}
+
 static bool is_suspect(const struct input *input) { return input_verdict(input) == UNEXAMINED; }
 
 static struct sequence inputs_judged(const struct session *session, enum verdict verdict) {
@@ -62,19 +71,19 @@ static void allow_more_time(struct session *session, struct input *input) {
 }
 
 static void allow_suspects_more_time(struct session *session) {
-  for (size_t i = 0; i < session->corpus.count; i++) {
+  for (size_t i = 0; i < session->corpus.count && !is_out_of_time(session); i++) {
     struct input *input = session->corpus.items[i];
-    progress_show("checking timeouts", i, session->corpus.count);
+    progress_show(STEP "checking timeouts", i, session->corpus.count);
     if (is_suspect(input) && input->differed & ASPECT(OUTCOME)) allow_more_time(session, input);
   }
 }
 
 // Each start of a server has its own address layout.
 static void restart_fork_server(struct session *session, enum verdict verdict, int restarts) {
-  int64_t deadline = now_ms() + BUDGET_MS;
+  int64_t deadline = budget_deadline(&session->budget, RESTARTS_SHARE, BUDGET_MS);
   for (int i = 0; i < restarts && now_ms() < deadline; i++) {
     struct sequence inputs = inputs_judged(session, verdict);
-    if (inputs.count) check_stability(session, &inputs, "checking the fork server");
+    if (inputs.count) check_stability(session, &inputs, STEP "checking the fork server");
     sequence_free(&inputs);
   }
 }
@@ -83,8 +92,9 @@ static void restart_fork_server(struct session *session, enum verdict verdict, i
 static void repeat_plan(struct session *session) {
   const struct sequence *plan = &session->plan;
   struct sequence suspects = inputs_judged(session, UNEXAMINED);
-  for (size_t i = 0; i < suspects.count; i++) suspects.items[i]->unconfirmed = true;
-  struct result *results = run_in_place(session, plan, "in place again", NULL);
+  struct result *results = run_in_place(session, plan, STEP "in place again", NULL);
+  bool is_whole = results[plan->count - 1].status != NOT_MADE;
+  for (size_t i = 0; i < suspects.count; i++) suspects.items[i]->unconfirmed = is_whole;
   for (size_t i = 0; i < plan->count; i++) {
     struct input *input = plan->items[i];
     unsigned aspects = input->unconfirmed ? deviation(session, input, &results[i]) : 0;
@@ -111,7 +121,8 @@ static unsigned duel_once(struct session *session, const struct sequence *trial,
   struct result *got = run_in_place(session, trial, NULL, &difference->got);
   struct result *expected = run_expected(session, trial, NULL, &difference->expected);
   note_instability(session, difference->input, &expected[last]);
-  unsigned aspects = deviation(session, difference->input, &got[last]);
+  unsigned aspects =
+      expected[last].status == NOT_MADE ? 0 : deviation(session, difference->input, &got[last]);
   free(got);
   free(expected);
   return aspects;
@@ -124,12 +135,12 @@ static bool wins_duel(struct session *session, struct difference *difference) {
   int64_t deadline = now_ms() + BUDGET_MS;
   int wins[ASPECTS] = {0};
   for (int round = 0; round < DUEL_ROUNDS && is_suspect(difference->input); round++) {
-    progress_show("confirming a difference", (size_t)round, DUEL_ROUNDS);
+    progress_show(STEP "confirming a difference", (size_t)round, DUEL_ROUNDS);
     unsigned aspects = duel_once(session, &trial, difference);
     int needed = now_ms() < deadline ? DUEL_WINS : SLOW_DUEL_WINS;
     for (int aspect = 0; aspect < ASPECTS; aspect++)
       if (aspects & ASPECT(aspect) && ++wins[aspect] >= needed) difference->aspects = aspects;
-    if (difference->aspects) break;
+    if (difference->aspects || is_out_of_time(session)) break;
   }
   sequence_free(&trial);
   return difference->aspects != 0;
@@ -146,7 +157,7 @@ static bool differs_by_build(struct session *session, struct input *input) {
 static void examine_one(struct session *session, struct input *input) {
   struct difference difference = {.input = input};
   input->confirmed = find_cause(session, &difference) && wins_duel(session, &difference);
-  input->unconfirmed = !input->confirmed;
+  input->unconfirmed = !input->confirmed && !is_out_of_time(session);
   difference.by_build = input->confirmed && differs_by_build(session, input);
   if (input->confirmed)
     session->differences[session->difference_count++] = difference;
@@ -159,7 +170,9 @@ static void examine_each(struct session *session) {
   int duels = 0;
   for (size_t i = 0; i < session->plan.count; i++) {
     struct input *input = session->plan.items[i];
-    if (duels == MOST_DUELS || session->difference_count == MOST_DIFFERENCES) return;
+    if (duels == MOST_DUELS || session->difference_count == MOST_DIFFERENCES ||
+        is_out_of_time(session))
+      return;
     if (!is_suspect(input) || input->position != i) continue;
     examine_one(session, input);
     duels++;
@@ -167,11 +180,17 @@ static void examine_each(struct session *session) {
 }
 
 void examine(struct session *session) {
+  budget_allow(&session->budget, 100);
   allow_suspects_more_time(session);
   restart_fork_server(session, UNEXAMINED, FIRST_RESTARTS);
+  // With a budget, going through the whole plan must leave time for the duels.
+  budget_allow(&session->budget, PLAN_SHARE);
   if (any_suspect(session)) repeat_plan(session);
+  budget_allow(&session->budget, PLAN_SHARE);
   // Files outlive runs on both sides, so the same history may change the fork server's answer too.
-  if (any_suspect(session)) check_stability(session, &session->plan, "fork server, same order");
+  if (any_suspect(session))
+    check_stability(session, &session->plan, STEP "fork server, same order");
+  budget_allow(&session->budget, 100);
   examine_each(session);
   restart_fork_server(session, UNCONFIRMED, LAST_RESTARTS);
 }

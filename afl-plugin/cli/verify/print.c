@@ -73,6 +73,8 @@ static void print_totals(const json_t *report) {
   for (size_t i = 0; i < COUNT_OF(rarer); i++)
     if (count_at(report, rarer[i])) printf(", %llu %s", count_at(report, rarer[i]), rarer[i]);
   if (skipped) printf("; %llu more skipped as too large", skipped);
+  if (count_at(report, "not_reached"))
+    printf("; %llu more not reached within the budget", count_at(report, "not_reached"));
   putchar('\n');
 }
 
@@ -84,6 +86,12 @@ static void print_runtime(const json_t *report) {
              text_at(runtime, "snapshot"), text_at(runtime, "input"), count_at(report, "seed"));
   if (count_at(runtime, "cache_hits"))
     printf("%llu of them started after a cached prefix\n", count_at(runtime, "cache_hits"));
+}
+
+static void print_files(const json_t *report, const char *key, const char *heading) {
+  char *names = join_texts(json_object_get(json_object_get(report, "files"), key), MOST_LISTED);
+  if (*names) print_line("%s: %s", heading, names);
+  free(names);
 }
 
 static void print_addresses(const char *addresses) {
@@ -103,6 +111,10 @@ void print_verify_report(const json_t *report) {
   print_apart(report, "unstable", "the fork server disagrees with itself on these");
   print_totals(report);
   print_runtime(report);
+  print_files(report, "compared", "Files compared");
+  print_files(report, "unstable", "Files that vary under the fork server too");
+  print_files(report, "set_up",
+              "Files not compared, because the harness opens them before its loop");
   print_addresses(text_at(report, "addresses"));
   if (json_is_true(json_object_get(report, "all_alike")))
     puts("Every input ran alike. Check the arguments: the target may not be reading its input.");

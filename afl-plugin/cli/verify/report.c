@@ -29,20 +29,44 @@ static struct tally take_tally(const struct sequence *corpus) {
   return tally;
 }
 
-// NULL if the inputs that were the same show that restoring works.
-static char *reason_for_doubt(const struct session *session, const struct tally *tally) {
-  const char *why = stats_text(&session->stats, "mode_reason");
-  const char *cure = stats_text(&session->stats, "mode_cure");
+#define STEADYING "leave out what varies with --ignore or --ignore-file, or set CLOSUREX_SEED"
+
+// NULL if some runs began where another had been undone.
+static char *doubt_about_restoring(const struct session *session) {
+  const struct stats *stats = &session->stats;
+  const char *why = stats_text(stats, "mode_reason");
+  const char *cure = stats_text(stats, "mode_cure");
   if (fell_back(session))
     return format("the target fell back to forking%s%s%s%s", *why ? ": " : "", why,
                   *cure ? "; " : "", cure);
+  if (session->plan.count == 1)
+    return copy_string("there was time for only one run in place; raise --budget");
+  if (stats_count(stats, "runs") && !stats_count(stats, "runs_in_place"))
+    return format("no run was restored in place, so restoring was not tested; each needed a new "
+                  "process (%s). 'closurex status' on a campaign gives the cure",
+                  stats_text(stats, "replaced_by"));
+  return NULL;
+}
+
+// NULL if the inputs that were the same show that restoring works.
+static char *reason_for_doubt(const struct session *session, const struct tally *tally) {
+  size_t inputs = session->corpus.count;
+  size_t unsteady = tally->verdicts[UNSTABLE] + tally->verdicts[UNCONFIRMED];
+  if (tally->hangs == inputs && !fell_back(session))
+    return copy_string("nothing was compared, because every input timed out; raise -t");
+  char *doubt = doubt_about_restoring(session);
+  if (doubt) return doubt;
+  if (tally->verdicts[UNEXAMINED] && budget_is_spent(&session->budget))
+    return copy_string("some inputs differed, and time ran out before that was confirmed; raise "
+                       "--budget");
   if (tally->verdicts[UNEXAMINED])
     return copy_string("too many inputs differed now and then to examine them all; try fewer");
-  if (tally->verdicts[SAME] > tally->hangs) return NULL;
-  if (tally->hangs == session->corpus.count)
-    return copy_string("nothing was compared, because every input timed out; raise -t");
-  return copy_string("nothing was compared in full, because no input ran to its end with a steady "
-                     "result; leave out what varies with --ignore, or set CLOSUREX_SEED");
+  if (tally->verdicts[SAME] <= tally->hangs)
+    return copy_string("nothing was compared in full, because no input ran to its end with a "
+                       "steady result; " STEADYING);
+  if (2 * unsteady > inputs)
+    return format("%zu of %zu inputs gave no steady result; " STEADYING, unsteady, inputs);
+  return NULL;
 }
 
 static json_t *list_aspects(unsigned aspects) {
@@ -101,12 +125,35 @@ static json_t *describe_runtime(const struct stats *stats) {
   return object;
 }
 
+static json_t *list_sorted(struct strings *names) {
+  json_t *list = json_array();
+  strings_sort(names);
+  for (size_t i = 0; i < names->count; i++) json_array_append_new(list, json_text(names->items[i]));
+  strings_free(names);
+  return list;
+}
+
+static json_t *describe_files(const struct watch *watch) {
+  struct strings compared = {0};
+  struct strings unstable = {0};
+  struct strings set_up = {0};
+  for (const struct known_file *file = watch->files; file; file = file->next) {
+    if (file->is_set_up)
+      strings_add(&set_up, copy_string(file->name));
+    else if (file->is_written)
+      strings_add(file->is_unstable ? &unstable : &compared, copy_string(file->name));
+  }
+  return json_pack("{so so so}", "compared", list_sorted(&compared), "unstable",
+                   list_sorted(&unstable), "set_up", list_sorted(&set_up));
+}
+
 static void add_counts(json_t *report, const struct session *session, const struct tally *tally) {
   json_object_set_new(report, "inputs", json_count(session->corpus.count));
   for (int verdict = 0; verdict < VERDICTS; verdict++)
     json_object_set_new(report, verdict_names[verdict], json_count(tally->verdicts[verdict]));
   json_object_set_new(report, "hangs", json_count(tally->hangs));
   json_object_set_new(report, "skipped", json_count(session->skipped));
+  json_object_set_new(report, "not_reached", json_count(session->not_reached.count));
   json_object_set_new(report, "all_alike", json_boolean(tally->all_alike));
 }
 
@@ -124,8 +171,11 @@ json_t *make_report(const struct session *session, bool surveyed, enum conclusio
                 json_count(session->seed), "ignored", list_aspects(session->ignored));
   free(doubt);
   json_object_set_new(report, "addresses", json_string(layouts[session->target.layout]));
+  json_object_set_new(report, "budget",
+                      session->budget.seconds ? json_count(session->budget.seconds) : json_null());
   add_counts(report, session, &tally);
   json_object_set_new(report, "runtime", describe_runtime(&session->stats));
+  json_object_set_new(report, "files", describe_files(&session->target.watch));
   json_object_set_new(report, "differences", list_differences(session));
   json_object_set_new(report, "apart", list_apart(&session->corpus));
   return report;

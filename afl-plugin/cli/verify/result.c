@@ -9,7 +9,7 @@
 #include "afl-plugin/cli/common/alloc.h"
 #include "afl-plugin/cli/verify/hash.h"
 
-const char *const aspect_names[ASPECTS] = {"outcome", "stdout", "stderr", "coverage"};
+const char *const aspect_names[ASPECTS] = {"outcome", "stdout", "stderr", "coverage", "files"};
 
 char *describe_outcome(int status) {
   if (status == TIMED_OUT) return copy_string("timeout");
@@ -45,17 +45,21 @@ static bool same_coverage(const struct result *expected, const struct result *go
 }
 
 unsigned compare_results(const struct result *expected, const struct result *got) {
+  if (got->status == NOT_MADE) return 0;
   unsigned aspects = expected->status == got->status ? 0 : ASPECT(OUTCOME);
   // A run that was killed stopped at no particular point.
   if (expected->status == TIMED_OUT || got->status == TIMED_OUT) return aspects;
   if (!same_output(expected->output[STDOUT], got->output[STDOUT])) aspects |= ASPECT(OUTPUT);
   if (!same_output(expected->output[STDERR], got->output[STDERR])) aspects |= ASPECT(ERRORS);
   if (!same_coverage(expected, got)) aspects |= ASPECT(COVERAGE);
+  if (written_differ(expected->files, got->files, &(struct file_pair){0})) aspects |= ASPECT(FILES);
   return aspects;
 }
 
 void evidence_free(struct evidence *evidence) {
   for (int stream = 0; stream < STREAMS; stream++) free(evidence->output[stream].data);
+  for (size_t i = 0; i < evidence->files.count; i++) free(evidence->file_heads[i].data);
+  free(evidence->file_heads);
   free(evidence->map.data);
   *evidence = (struct evidence){0};
 }

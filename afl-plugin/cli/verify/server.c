@@ -6,12 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/verify/handshake.h"
+#include "afl-plugin/cli/verify/opens.h"
 #include "afl-plugin/cli/verify/processes.h"
 
 enum { HANG_UP_MS = 10000 };
@@ -41,6 +43,22 @@ static int open_standard_input(const struct target *target) {
   return fd;
 }
 
+static void spawn(struct server *server, struct channels *channels) {
+  int ends[2] = {-1, -1};
+  if (server->target->is_heard && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    fail("cannot make a socket: %s", strerror(errno));
+  channels->opens = ends[1];
+  server->pid = target_spawn(server->target, server->side, channels);
+  adopt_server(server->pid);
+  if (ends[0] < 0) return;
+  close(ends[1]);
+  server->opens = opens_receive(ends[0]);
+  close(ends[0]);
+  if (server->opens < 0)
+    fail("cannot learn which files the target writes, because no seccomp listener can be "
+         "installed here. Give --ignore files to compare the rest.");
+}
+
 static void launch(struct server *server, struct target *target, enum side side) {
   int control[2];
   int status[2];
@@ -50,6 +68,7 @@ static void launch(struct server *server, struct target *target, enum side side)
                             .side = side,
                             .control = control[1],
                             .status = status[0],
+                            .opens = -1,
                             .input = open_standard_input(target),
                             .map_size = target->map_capacity};
   struct channels channels = {.control = control[0], .status = status[1], .input = server->input};
@@ -58,8 +77,7 @@ static void launch(struct server *server, struct target *target, enum side side)
   for (int stream = 0; stream < STREAMS; stream++)
     channels.output[stream] =
         capture_open(&server->output[stream], stream == STDERR, target->prelude[stream]);
-  server->pid = target_spawn(target, side, &channels);
-  adopt_server(server->pid);
+  spawn(server, &channels);
   close(channels.control);
   close(channels.status);
   for (int stream = 0; stream < STREAMS; stream++) close(channels.output[stream]);
@@ -74,6 +92,7 @@ void server_start(struct server *server, struct target *target, enum side side) 
     launch(server, target, side);
   }
   for (int stream = 0; stream < STREAMS; stream++) capture_read(&server->output[stream]);
+  watch_collect(&target->watch); // what start-up wrote is no run's
 }
 
 static void deliver(struct server *server, struct bytes input) {
@@ -108,7 +127,8 @@ int server_run(struct server *server, const char *name, struct bytes input, int 
   bool timed_out = !server_await(server, limit_ms);
   if (timed_out) kill_run(server, pid);
   int status = (int)server_receive(server, "a wait status");
-  if (WIFSTOPPED(status) && server->side != IN_PLACE) kill_run(server, pid);
+  server->child_waits = WIFSTOPPED(status) && !timed_out;
+  if (WIFSTOPPED(status) && server->side != IN_PLACE && !server->keeps_child) kill_run(server, pid);
   if (timed_out) return TIMED_OUT;
   if (WIFSTOPPED(status)) return 0;
   return WIFSIGNALED(status) ? WTERMSIG(status) : status & 0xff00;
@@ -124,6 +144,7 @@ void server_stop(struct server *server) {
   end_server(server->pid);
   if (server->control >= 0) close(server->control);
   if (server->input >= 0) close(server->input);
+  if (server->opens >= 0) close(server->opens);
   close(server->status);
   for (int stream = 0; stream < STREAMS; stream++) capture_close(&server->output[stream]);
   shmdt(server->map);

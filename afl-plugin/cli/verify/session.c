@@ -9,7 +9,8 @@
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/verify/server.h"
 
-static struct result run_one(struct server *server, const struct input *input) {
+static struct result run_one(struct session *session, struct server *server,
+                             const struct input *input) {
   int64_t start = now_ms();
   struct result result = {.status =
                               server_run(server, input->path, input->content, input->limit_ms)};
@@ -17,26 +18,48 @@ static struct result run_one(struct server *server, const struct input *input) {
   for (int stream = 0; stream < STREAMS; stream++)
     result.output[stream] = capture_finish(&server->output[stream]);
   digest_coverage(server->map, server->map_size, &result);
+  result.files = written_collect(&session->target.watch, &session->file_lists);
   return result;
 }
 
-static void keep_evidence(const struct server *server, int status, struct evidence *evidence) {
+static void keep_evidence(const struct server *server, const struct result *result,
+                          struct evidence *evidence) {
   evidence_free(evidence);
-  evidence->status = status;
+  evidence->status = result->status;
   evidence->map = copy_bytes(server->map, server->map_size);
   for (int stream = 0; stream < STREAMS; stream++)
     evidence->output[stream] =
         copy_bytes(server->output[stream].head.data, server->output[stream].head.size);
+  evidence->files = result->files;
+  evidence->file_heads = allocate(result->files.count, sizeof *evidence->file_heads);
+  for (size_t i = 0; i < result->files.count; i++)
+    evidence->file_heads[i] = written_head(&result->files.items[i]);
 }
 
-static struct result *run_all(struct server *server, const struct sequence *sequence,
-                              const char *title, struct evidence *last) {
-  struct result *results = allocate(sequence->count, sizeof *results);
-  for (size_t i = 0; i < sequence->count; i++) {
-    if (title) progress_show(title, i, sequence->count);
-    results[i] = run_one(server, sequence->items[i]);
-    if (last && i + 1 == sequence->count) keep_evidence(server, results[i].status, last);
+static void show_progress(const char *title, size_t done, size_t total, int64_t start) {
+  enum { SETTLED_MS = 2000 };
+  int64_t spent = now_ms() - start;
+  if (!done || spent < SETTLED_MS) {
+    progress_show(title, done, total);
+    return;
   }
+  char *text = format("%s (about %zu s more)", title, (size_t)spent * (total - done) / done / 1000);
+  progress_show(text, done, total);
+  free(text);
+}
+
+static struct result *run_all(struct session *session, struct server *server,
+                              const struct sequence *sequence, const char *title,
+                              struct evidence *last) {
+  struct result *results = allocate(sequence->count, sizeof *results);
+  int64_t start = now_ms();
+  size_t done = 0;
+  for (; done < sequence->count && !(done && budget_is_spent(&session->budget)); done++) {
+    if (title) show_progress(title, done, sequence->count, start);
+    results[done] = run_one(session, server, sequence->items[done]);
+    if (last && done + 1 == sequence->count) keep_evidence(server, &results[done], last);
+  }
+  for (; done < sequence->count; done++) results[done].status = NOT_MADE;
   return results;
 }
 
@@ -45,7 +68,7 @@ static struct result *run_side(struct session *session, enum side side,
                                struct evidence *last) {
   struct server server;
   server_start(&server, &session->target, side);
-  struct result *results = run_all(&server, sequence, title, last);
+  struct result *results = run_all(session, &server, sequence, title, last);
   server_stop(&server);
   return results;
 }
@@ -66,7 +89,7 @@ struct result *run_and_count(struct session *session, const struct sequence *seq
   free(stats_path);
   struct server server;
   server_start(&server, &session->target, IN_PLACE);
-  struct result *results = run_all(&server, sequence, title, NULL);
+  struct result *results = run_all(session, &server, sequence, title, NULL);
   server_hang_up(&server);
   server_stop(&server);
   stats_free(&session->stats);
@@ -82,13 +105,17 @@ static void take_coverage(struct result *result, const struct result *forked) {
   result->edges = forked->edges;
   result->hit_counts = forked->hit_counts;
   result->lacks_coverage = forked->status == TIMED_OUT;
+  if (forked->status == NOT_MADE) result->status = NOT_MADE;
 }
 
 struct result *run_expected(struct session *session, const struct sequence *sequence,
                             const char *title, struct evidence *last) {
   if (!session->target.reference.path) return run_side(session, FORKED, sequence, title, last);
   struct evidence same_build = {0};
+  struct budget for_both = session->budget;
+  session->budget.step_end = budget_deadline(&for_both, 50, INT32_MAX);
   struct result *forked = run_side(session, FORKED, sequence, title, last ? &same_build : NULL);
+  session->budget = for_both;
   char *second_title = title ? format("%s, reference", title) : NULL;
   struct result *results = run_side(session, REFERENCE, sequence, second_title, last);
   for (size_t i = 0; i < sequence->count; i++) take_coverage(&results[i], &forked[i]);
@@ -103,6 +130,28 @@ struct result *run_expected(struct session *session, const struct sequence *sequ
   return results;
 }
 
+// A child's first iteration opens them, and its second does not.
+bool find_set_up_files(struct session *session, const struct input *input) {
+  struct watch *watch = &session->target.watch;
+  struct server server;
+  server_start(&server, &session->target, FORKED);
+  server.keeps_child = true;
+  for (struct known_file *file = watch->files; file; file = file->next) file->opens = 0;
+  server_run(&server, input->path, input->content, input->limit_ms);
+  bool goes_on = server.child_waits;
+  if (goes_on) {
+    for (struct known_file *file = watch->files; file; file = file->next) {
+      file->is_set_up = file->opens > 0;
+      file->opens = 0;
+    }
+    server_run(&server, input->path, input->content, input->limit_ms);
+    for (struct known_file *file = watch->files; file; file = file->next)
+      if (file->opens) file->is_set_up = false;
+  }
+  server_stop(&server);
+  return goes_on;
+}
+
 unsigned deviation(const struct session *session, const struct input *input,
                    const struct result *got) {
   return compare_results(&input->expected, got) & ~session->ignored & ~input->unstable;
@@ -110,6 +159,8 @@ unsigned deviation(const struct session *session, const struct input *input,
 
 void note_instability(const struct session *session, struct input *input,
                       const struct result *got) {
+  if (got->status >= 0 && got->status == input->expected.status)
+    written_learn(input->expected.files, got->files);
   unsigned aspects = deviation(session, input, got);
   // A run that ends in several ways promises nothing else either.
   input->unstable |= aspects & ASPECT(OUTCOME) ? ALL_ASPECTS : aspects;
@@ -132,6 +183,8 @@ void difference_free(struct difference *difference) {
 
 void session_start_over(struct session *session) {
   sequence_free(&session->plan);
+  for (struct known_file *file = session->target.watch.files; file; file = file->next)
+    file->is_unstable = false;
   for (size_t i = 0; i < session->corpus.count; i++) {
     struct input *input = session->corpus.items[i];
     *input = (struct input){.path = input->path, .content = input->content};
@@ -143,5 +196,7 @@ void session_free(struct session *session) {
   stats_free(&session->stats);
   sequence_free(&session->plan);
   corpus_free(&session->corpus);
+  corpus_free(&session->not_reached);
+  strings_free(&session->file_lists);
   target_free(&session->target);
 }

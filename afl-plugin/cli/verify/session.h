@@ -3,6 +3,7 @@
 #define CLOSUREX_CLI_VERIFY_SESSION_H
 
 #include "afl-plugin/cli/common/stats.h"
+#include "afl-plugin/cli/verify/budget.h"
 #include "afl-plugin/cli/verify/corpus.h"
 #include "afl-plugin/cli/verify/target.h"
 
@@ -21,7 +22,10 @@ struct session {
   struct target target;
   uint64_t seed;
   unsigned ignored; // aspects
+  struct budget budget;
   struct sequence corpus;
+  struct sequence not_reached; // inputs that left the corpus for lack of time
+  struct strings file_lists;   // owns those of all results
   size_t skipped;
   struct sequence plan; // every run in place, in order, on one server
   struct stats stats;   // closurex_stats of that server
@@ -36,6 +40,7 @@ void session_free(struct session *session);
 
 // Each starts a server, runs `sequence` and returns a new array of its results. `title`, if not
 // NULL, is shown as progress. `last`, if not NULL, is replaced by the evidence of the last run.
+// Once the step's budget is spent, the runs after the first are NOT_MADE.
 
 // Under the fork server. With a reference, that gives the outcome and output.
 struct result *run_expected(struct session *session, const struct sequence *sequence,
@@ -47,6 +52,10 @@ struct result *run_in_place(struct session *session, const struct sequence *sequ
 // As run_in_place(), and replaces session->stats. Fails if the target is not a ClosureX build.
 struct result *run_and_count(struct session *session, const struct sequence *sequence,
                              const char *title);
+
+// Marks the files that a persistent harness opens before its loop. Returns false if `input` does
+// not come to the end of an iteration, and so cannot show them.
+bool find_set_up_files(struct session *session, const struct input *input);
 
 // Runs `sequence` under the fork server, and marks the inputs on which it has changed its mind.
 void check_stability(struct session *session, const struct sequence *sequence, const char *title);

@@ -5,12 +5,12 @@
 
 #include "afl-plugin/cli/common/progress.h"
 
-enum { BUDGET_MS = 20000 };
+enum { BUDGET_MS = 20000, BUDGET_SHARE = 30 };
 
 // Runs `trial` and then `input`, and releases `trial`.
 static bool differs_after(struct session *session, struct sequence *trial, struct input *input) {
   sequence_add(trial, input);
-  struct result *results = run_in_place(session, trial, "looking for the cause", NULL);
+  struct result *results = run_in_place(session, trial, "step 4 of 4, looking for the cause", NULL);
   bool differs = deviation(session, input, &results[trial->count - 1]) != 0;
   free(results);
   sequence_free(trial);
@@ -28,7 +28,7 @@ static bool find_window(struct session *session, struct difference *difference) 
       sequence_extend(&difference->after, &session->plan, start, end);
       return true;
     }
-    if (start == 0) return false;
+    if (start == 0 || budget_is_spent(&session->budget)) return false;
   }
 }
 
@@ -59,7 +59,7 @@ static bool drop_stretches(struct session *session, struct difference *differenc
 
 bool find_cause(struct session *session, struct difference *difference) {
   if (!find_window(session, difference)) return false;
-  int64_t deadline = now_ms() + BUDGET_MS;
+  int64_t deadline = budget_deadline(&session->budget, BUDGET_SHARE, BUDGET_MS);
   for (size_t length = difference->after.count / 2; length > 1; length /= 2)
     drop_stretches(session, difference, length, deadline);
   while (drop_stretches(session, difference, 1, deadline)) continue;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 enum {
   LEAST_SHUFFLED_RUNS = 32, // a small corpus is gone through more often
   LEAST_TURNS = 4,
@@ -13,6 +12,9 @@ enum {
   PRELUDE_ATTEMPTS = 16,
   HANG_DIVISOR = 4, // a known hang gets this part of the timeout
 };
+
+// The percentage of the remaining time budget that each step may take.
+enum { SET_UP_SHARE = 10, EXPECTATIONS_SHARE = 20, STABILITY_SHARE = 30, PLAN_SHARE = 50 };
 
 bool fell_back(const struct session *session) {
   const struct stats *stats = &session->stats;
@@ -39,8 +41,11 @@ static bool learn_prelude_from(struct session *session, struct input *input) {
   struct input *twice[] = {input, input};
   struct evidence first = {0};
   struct evidence second = {0};
+  struct budget budget = session->budget;
+  session->budget = (struct budget){0}; // both runs are needed
   free(run_in_place(session, &(struct sequence){twice, 1}, NULL, &first));
   free(run_in_place(session, &(struct sequence){twice, 2}, NULL, &second));
+  session->budget = budget;
   bool learnt = true;
   for (int stream = 0; stream < STREAMS; stream++) {
     struct bytes whole = first.output[stream];
@@ -58,25 +63,67 @@ static bool learn_prelude_from(struct session *session, struct input *input) {
   return learnt;
 }
 
-static void learn_prelude(struct session *session) {
-  for (size_t i = 0; i < session->corpus.count && i < PRELUDE_ATTEMPTS; i++)
-    if (learn_prelude_from(session, session->corpus.items[i])) return;
+static bool may_attempt(const struct session *session, size_t attempt) {
+  return attempt < session->corpus.count && attempt < PRELUDE_ATTEMPTS &&
+         !(attempt && budget_is_spent(&session->budget));
 }
 
-// Returns the inputs that ended in time.
+static bool compares_files(const struct session *session) {
+  return !(session->ignored & ASPECT(FILES));
+}
+
+static void learn_set_up(struct session *session) {
+  for (size_t i = 0; may_attempt(session, i); i++)
+    if (learn_prelude_from(session, session->corpus.items[i])) break;
+  session->target.is_heard = compares_files(session);
+  for (size_t i = 0; compares_files(session) && may_attempt(session, i); i++)
+    if (find_set_up_files(session, session->corpus.items[i])) break;
+  session->target.is_heard = false;
+}
+
+static void keep_only(struct session *session, bool (*was_reached)(const struct input *)) {
+  struct sequence kept = {0};
+  for (size_t i = 0; i < session->corpus.count; i++) {
+    struct input *input = session->corpus.items[i];
+    sequence_add(was_reached(input) ? &kept : &session->not_reached, input);
+  }
+  sequence_free(&session->corpus);
+  session->corpus = kept;
+}
+
+static bool has_expectation(const struct input *input) {
+  return input->expected.status != NOT_MADE;
+}
+
+static bool has_run_in_place(const struct input *input) { return input->has_run_in_place; }
+
+// This pass also finds the files that the target writes. Returns the inputs that ended in time.
 static struct sequence learn_expectations(struct session *session) {
   struct sequence ending = {0};
-  struct result *results = run_expected(session, &session->corpus, "fork server", NULL);
+  session->target.is_heard = compares_files(session);
+  struct result *results =
+      run_expected(session, &session->corpus, "step 1 of 4, under the fork server", NULL);
+  session->target.is_heard = false;
   for (size_t i = 0; i < session->corpus.count; i++) {
     struct input *input = session->corpus.items[i];
     input->expected = results[i];
     if (results[i].status == TIMED_OUT)
       input->limit_ms = (input->limit_ms + HANG_DIVISOR - 1) / HANG_DIVISOR;
-    else
+    else if (has_expectation(input))
       sequence_add(&ending, input);
   }
   free(results);
+  keep_only(session, has_expectation);
   return ending;
+}
+
+// The first input runs once more at the end, so that a log shows as one even in a tiny corpus.
+static void find_unstable(struct session *session, const struct sequence *ending) {
+  struct sequence runs = {0};
+  sequence_extend(&runs, ending, 0, ending->count);
+  if (ending->count) sequence_add(&runs, ending->items[0]);
+  check_stability(session, &runs, "step 2 of 4, under the fork server again");
+  sequence_free(&runs);
 }
 
 // The runtime keeps a snapshot after a prefix of messages only once enough runs in a row have
@@ -111,9 +158,11 @@ static void make_plan(struct session *session, struct sequence *ending, uint64_t
 }
 
 static void run_plan(struct session *session) {
-  struct result *results = run_and_count(session, &session->plan, "in place");
+  struct result *results = run_and_count(session, &session->plan, "step 3 of 4, in place");
+  while (results[session->plan.count - 1].status == NOT_MADE) session->plan.count--;
   for (size_t i = 0; i < session->plan.count; i++) {
     struct input *input = session->plan.items[i];
+    input->has_run_in_place = true;
     unsigned aspects = deviation(session, input, &results[i]);
     if (aspects && !input->differed) {
       input->position = i;
@@ -122,19 +171,26 @@ static void run_plan(struct session *session) {
     input->differed |= aspects;
   }
   free(results);
+  keep_only(session, has_run_in_place);
 }
 
 bool survey(struct session *session) {
   for (size_t i = 0; i < session->corpus.count; i++)
     session->corpus.items[i]->limit_ms = session->target.timeout_ms;
   if (!probe(session)) return false;
-  if (session->target.closurex.persistent) learn_prelude(session);
   uint64_t random = session->seed;
+  // If time runs short, the inputs that were reached are then a fair sample.
+  if (session->budget.seconds) sequence_shuffle(&session->corpus, &random);
+  budget_allow(&session->budget, SET_UP_SHARE);
+  if (session->target.closurex.persistent) learn_set_up(session);
+  budget_allow(&session->budget, EXPECTATIONS_SHARE);
   struct sequence ending = learn_expectations(session);
   sequence_shuffle(&ending, &random);
-  check_stability(session, &ending, "fork server again");
+  budget_allow(&session->budget, STABILITY_SHARE);
+  find_unstable(session, &ending);
   make_plan(session, &ending, &random);
   sequence_free(&ending);
+  budget_allow(&session->budget, PLAN_SHARE);
   run_plan(session);
   return true;
 }

@@ -15,6 +15,7 @@
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/options.h"
+#include "afl-plugin/cli/verify/opens.h"
 
 enum { CONTROL_FD = 198, STATUS_FD = 199, DEFAULT_MAP_BYTES = 8 << 20, ID_DIGITS = 10 };
 
@@ -98,6 +99,7 @@ void target_free(struct target *target) {
   free(target->closurex.path);
   free(target->reference.path);
   strings_free(&target->arguments);
+  watch_free(&target->watch);
   for (int stream = 0; stream < STREAMS; stream++) free(target->prelude[stream].data);
 }
 
@@ -162,7 +164,8 @@ pid_t target_spawn(const struct target *target, enum side side, const struct cha
     personality(current_personality() | ADDR_NO_RANDOMIZE);
   set_environment(target, side, channels);
   const char *path = target_binary(target, side)->path;
-  if (connect_descriptors(channels)) execv(path, target->arguments.items);
+  if (connect_descriptors(channels) && (channels->opens < 0 || opens_start(channels->opens)))
+    execv(path, target->arguments.items);
   dprintf(STDERR_FILENO, "cannot run %s: %s\n", path, strerror(errno));
   _exit(127);
 }

@@ -7,6 +7,7 @@
 
 #include "afl-plugin/cli/common/alloc.h"
 #include "afl-plugin/cli/verify/capture.h"
+#include "afl-plugin/cli/verify/watch.h"
 
 struct binary {
   char *path;
@@ -35,6 +36,8 @@ struct target {
   // What a persistent harness prints before its loop. Each new child of the fork server prints it
   // again, whereas runs from a snapshot start after it.
   struct bytes prelude[STREAMS];
+  struct watch watch; // of the files that it writes
+  bool is_heard;      // new servers report the files that they open; not for runs in place
 };
 
 enum side {
@@ -46,6 +49,7 @@ enum side {
 // What a new server inherits. `input` is -1 for the null device.
 struct channels {
   int control, status, input, output[STREAMS];
+  int opens;               // a socket for opens_start(), or -1
   int map_id, testcase_id; // System V shared memory
 };
 

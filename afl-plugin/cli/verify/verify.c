@@ -16,25 +16,27 @@
 #include "afl-plugin/cli/verify/report.h"
 #include "afl-plugin/cli/verify/survey.h"
 
-enum { DEFAULT_TIMEOUT_MS = 1000, LONGEST_TIMEOUT_MS = 3600000 };
+enum { DEFAULT_TIMEOUT_MS = 1000, LONGEST_TIMEOUT_MS = 3600000, LONGEST_BUDGET = 1000000 };
 
 static const char usage[] =
     "Usage: closurex verify -i CORPUS [OPTIONS] -- TARGET [ARGUMENTS]\n"
     "\n"
     "Runs each input under the fork server, and in place after other inputs, and compares\n"
-    "outcome, output and coverage. @@ stands for the input file; without it the input is\n"
-    "standard input. TARGET runs in the current folder, as under afl-fuzz.\n"
+    "outcome, output, coverage and the files written. @@ stands for the input file; without\n"
+    "it the input is standard input. TARGET runs in the current folder, as under afl-fuzz.\n"
     "\n"
     "  -i CORPUS           a file, a folder or an afl-fuzz output folder; may be repeated\n"
     "  -t MS               the timeout for one run (default 1000)\n"
     "  -e EXTENSION        the ending of the input file's name, as for afl-fuzz\n"
     "  -f FILE             write each input to FILE, as for afl-fuzz\n"
     "  --reference BINARY  take outcome and output from this plain afl-clang-fast build\n"
-    "  --ignore ASPECT     do not compare stdout, stderr or coverage; may be repeated\n"
+    "  --ignore ASPECT     do not compare stdout, stderr, coverage or files; may be repeated\n"
+    "  --ignore-file GLOB  do not compare the files of this name; may be repeated\n"
+    "  --budget SECONDS    end after about this long, with as many inputs as fit\n"
     "  --seed N            the seed for shuffling (default 1)\n"
     "  --json              print the report as JSON\n"
     "\n"
-    "Exit status: 0 same; 1 different; 2 could not run, compared nothing or fell back.\n";
+    "Exit status: 0 same; 1 different; 2 could not run, or inconclusive.\n";
 
 struct request {
   struct strings sources;
@@ -45,12 +47,14 @@ struct request {
 static unsigned aspect_to_ignore(const char *name) {
   for (int aspect = OUTPUT; aspect < ASPECTS; aspect++)
     if (strcmp(name, aspect_names[aspect]) == 0) return ASPECT(aspect);
-  fail("--ignore takes stdout, stderr or coverage, not '%s'", name);
+  fail("--ignore takes stdout, stderr, coverage or files, not '%s'", name);
 }
 
 static void read_options(int argc, char **argv, struct request *request, struct session *session) {
   static const struct option options[] = {{"reference", required_argument, NULL, 'R'},
                                           {"ignore", required_argument, NULL, 'I'},
+                                          {"ignore-file", required_argument, NULL, 'F'},
+                                          {"budget", required_argument, NULL, 'B'},
                                           {"seed", required_argument, NULL, 'S'},
                                           {"json", no_argument, NULL, 'J'},
                                           {"help", no_argument, NULL, 'h'},
@@ -65,6 +69,8 @@ static void read_options(int argc, char **argv, struct request *request, struct 
     case 'f': request->file = optarg; break;
     case 'R': request->reference = optarg; break;
     case 'I': session->ignored |= aspect_to_ignore(optarg); break;
+    case 'F': strings_add(&session->target.watch.ignored, copy_string(optarg)); break;
+    case 'B': session->budget.seconds = count_option("--budget", optarg, 1, LONGEST_BUDGET); break;
     case 'S': session->seed = count_option("--seed", optarg, 0, INT64_MAX); break;
     case 'J': request->json = true; break;
     case 'h': request->help = true; break;
@@ -86,12 +92,15 @@ static void prepare(struct session *session, const struct request *request, char
   // afl-fuzz would overwrite the file; here it may well be someone's only copy of an input.
   if (request->file && access(request->file, F_OK) == 0)
     fail("%s exists, and -f would overwrite it. Remove it first.", request->file);
+  budget_start(&session->budget);
   occupy_standard_descriptors();
   session->target.closurex = binary_examine(command[0]);
   if (request->reference) session->target.reference = binary_examine(request->reference);
   session->corpus = corpus_load(&request->sources, &session->skipped);
   catch_interruptions();
   target_prepare(&session->target, command, request->file, request->extension);
+  if (!(session->ignored & ASPECT(FILES)))
+    watch_start(&session->target.watch, session->target.out_dir, session->target.input_path);
 }
 
 // The runtime learns where the input is from the fuzzer's -e and -f, in /proc/PID/cmdline, where it
@@ -127,7 +136,7 @@ static bool is_mostly_unstable(const struct sequence *corpus) {
 static enum conclusion verify(struct session *session, bool as_json) {
   bool surveyed = compare(session);
   if (surveyed && !session->difference_count && is_mostly_unstable(&session->corpus) &&
-      target_fix_layout(&session->target)) {
+      !budget_is_spent(&session->budget) && target_fix_layout(&session->target)) {
     session_start_over(session);
     surveyed = compare(session);
   }

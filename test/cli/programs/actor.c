@@ -70,6 +70,7 @@ int main(int argc, char **argv) {
 #ifdef DAMAGED
   if (is("damage")) puts("damaged");
 #endif
+  if (is("nap")) usleep(20000);
   if (is("huge")) print_megabytes();
   leak();
   vary();
