@@ -5,6 +5,7 @@
 #include <closurex.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdbool.h>
 
 enum { LONGEST_TOKEN = 128 };
 
@@ -17,30 +18,61 @@ static void add_token(struct dictionary *dictionary, const uint8_t *bytes, size_
   buffer_set(token, (struct span){bytes, size});
 }
 
-/* A line is `name@level="token"`, where the name and the level are optional. */
-static void read_line(struct dictionary *dictionary, const char *line, long level) {
+/* A line is `name@level="token"`, where the name and the level are optional, or a comment.
+ * Returns false if it is neither. */
+static bool read_line(struct dictionary *dictionary, const char *line, long level) {
+  line += strspn(line, " \t\f\v");
+  if (!*line || *line == '#') return true;
   const char *text = line + strcspn(line, "\"#@");
-  if (*text == '@' && strtol(text + 1, NULL, 10) > level) return;
+  if (*text == '@' && strtol(text + 1, NULL, 10) > level) return true;
   text += strcspn(text, "\"#");
-  if (*text != '"') return;
+  if (*text != '"') return false;
   const char *end = strrchr(text++, '"');
   uint8_t token[LONGEST_TOKEN];
   size_t size = 0;
   while (text < end) {
     int byte = closurex_unescape(&text);
-    if (byte < 0 || size == sizeof token) return;
+    if (byte < 0 || size == sizeof token) return false;
     token[size++] = (uint8_t)byte;
   }
   add_token(dictionary, token, size);
+  return text == end;
 }
 
+/* Lines may end with LF, CR LF or CR. */
+static void read_lines(struct dictionary *dictionary, const char *path, char *text, long level) {
+  size_t unread = 0, first_unread = 0;
+  for (size_t number = 1; *text; number++) {
+    char *end = text + strcspn(text, "\r\n");
+    char *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+    *end = '\0';
+    if (!read_line(dictionary, text, level) && unread++ == 0) first_unread = number;
+    text = next;
+  }
+  if (unread)
+    (void)fprintf(
+        stderr,
+        "closurex: the mutator leaves out %zu line%s of %s, first line %zu. Write a token "
+        "of up to %d bytes as name=\"text\", with \\\\, \\\" and \\xNN as escapes.\n",
+        unread, unread == 1 ? "" : "s", path, first_unread, LONGEST_TOKEN);
+}
+
+/* afl-fuzz itself stops if the file cannot be opened. */
 static void read_file(struct dictionary *dictionary, const char *path, long level) {
+  static const char byte_order_mark[] = "\xef\xbb\xbf";
   FILE *file = fopen(path, "re");
   if (!file) return;
-  char *line = NULL;
+  char *text = NULL;
   size_t room = 0;
-  while (getline(&line, &room, file) > 0) read_line(dictionary, line, level);
-  free(line);
+  ssize_t size = getdelim(&text, &room, '\0', file);
+  if (size > 0)
+    read_lines(dictionary, path, text + (closurex_after(text, byte_order_mark) ? 3 : 0), level);
+  if (size > 0 && getc(file) != EOF)
+    (void)fprintf(stderr,
+                  "closurex: the mutator cannot read %s beyond its first NUL byte. Is it UTF-16? "
+                  "Save it as UTF-8.\n",
+                  path);
+  free(text);
   (void)fclose(file);
 }
 
