@@ -2,7 +2,7 @@
 # Plain `make` never comes here. A name with LLVM in it stands for the one of AFL++'s own LLVM.
 
 PACKAGES.build := binutils g++ libc6-dev libdw-dev libelf-dev libjansson-dev libmd-dev \
-    clang-LLVM llvm-LLVM-dev
+    libiberty-dev clang-LLVM llvm-LLVM-dev
 PACKAGES.demo := $(PACKAGES.build) python3
 PACKAGES.deb := $(PACKAGES.build) dpkg-dev
 PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev gnuplot-nox
@@ -12,6 +12,7 @@ PACKAGES.test := $(PACKAGES.build) \
     python3-pytest python3-pytest-xdist \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
     libjemalloc2 libseccomp-dev libsqlite3-dev \
+    libglib2.0-dev $(if $(shell command -v rustc),,rustc) \
     bubblewrap gnuplot-nox strace
 PACKAGES.test-systems := $(PACKAGES.test) debootstrap
 PACKAGES.unstable := $(PACKAGES.build) libclang-rt-LLVM-dev llvm-LLVM python3-pytest \

@@ -20,13 +20,14 @@ $(EXPORTS): afl-plugin/wrapper/exports.list
 $(BUILD)/bin/closurex-c++: | $(WRAPPER)
 	$(Q)ln -sf closurex-cc $@
 
-CLI_LIBS := -ljansson -lmd -lelf -ldw
+CLI_LIBS := -ljansson -lmd -lelf -ldw -liberty
 .PHONY: need-cli-libraries
 need-cli-libraries: need-compiler
 	@: $(call need_header,jansson.h,libjansson-dev)
 	@: $(call need_header,sha2.h,libmd-dev)
 	@: $(call need_header,gelf.h,libelf-dev)
 	@: $(call need_header,elfutils/libdwfl.h,libdw-dev)
+	@: $(call need_header,libiberty/demangle.h,libiberty-dev)
 
 $(call part,cli): | need-cli-libraries
 $(BUILD)/bin/closurex: $(call part,cli)

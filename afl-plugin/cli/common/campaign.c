@@ -45,13 +45,27 @@ struct strings find_instances(const char *out_dir) {
   return instances;
 }
 
+// AFL_CRASH_TRACES writes INPUT.txt and INPUT.core. With `-e txt`, inputs end like that too.
+static bool describes_an_input(const char *path) {
+  const char *ending = strrchr(path, '.');
+  if (!ending || (strcmp(ending, ".txt") != 0 && strcmp(ending, ".core") != 0)) return false;
+  char *input = format("%.*s", (int)(ending - path), path);
+  bool found = is_file(input);
+  free(input);
+  return found;
+}
+
+// AFL_PERSISTENT_RECORD writes the inputs that came before a crash as RECORD:*.
+static bool is_input(const char *path) {
+  const char *name = file_name(path);
+  return name[0] != '.' && strcmp(name, "README.txt") != 0 && !starts_with(name, "RECORD:") &&
+         is_file(path) && !describes_an_input(path);
+}
+
 static void add_inputs(const char *folder, struct strings *paths) {
   struct strings files = list_or_fail(folder);
-  for (size_t i = 0; i < files.count; i++) {
-    const char *name = file_name(files.items[i]);
-    if (name[0] != '.' && strcmp(name, "README.txt") != 0 && is_file(files.items[i]))
-      strings_add(paths, copy_string(files.items[i]));
-  }
+  for (size_t i = 0; i < files.count; i++)
+    if (is_input(files.items[i])) strings_add(paths, copy_string(files.items[i]));
   strings_free(&files);
 }
 

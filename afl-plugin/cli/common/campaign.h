@@ -9,7 +9,8 @@
 struct strings find_instances(const char *out_dir);
 
 // Appends the sorted paths of an instance's inputs of one `kind`: "queue", "crashes" or "hangs".
-// Those that a resumed campaign set aside, in `KIND.DATE`, are included; README.txt is not.
+// Those that a resumed campaign set aside, in `KIND.DATE`, are included. What afl-fuzz writes
+// beside them, such as README.txt, is not.
 void find_saved_inputs(const char *instance, const char *kind, struct strings *paths);
 
 #endif

@@ -21,8 +21,7 @@ static char *trimmed(const char *text) {
 }
 
 static void parse(char *text, struct stats *stats) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  if (starts_with(text, byte_order_mark)) text += strlen(byte_order_mark);
+  text += byte_order_mark_length(text);
   while (text) {
     char *value = strsep(&text, "\n");
     const char *key = strsep(&value, ":");

@@ -80,4 +80,8 @@ bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+size_t byte_order_mark_length(const char *text) {
+  return starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 const char *plural(unsigned long long count) { return count == 1 ? "" : "s"; }

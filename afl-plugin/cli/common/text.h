@@ -22,6 +22,8 @@ void print_json(json_t *value);
 __attribute__((format(printf, 1, 2))) void print_line(const char *pattern, ...);
 
 bool starts_with(const char *text, const char *prefix);
+// How many bytes an editor's UTF-8 byte-order mark takes at the start of `text`: 3, or 0.
+size_t byte_order_mark_length(const char *text);
 
 // The ending of a regular noun that follows `count`.
 const char *plural(unsigned long long count);

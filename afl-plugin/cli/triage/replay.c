@@ -36,8 +36,8 @@ static const char usage[] =
     "  --memory MB        limit for one run (default: as recorded)\n"
     "  --no-sandbox       run the bundle's program with all your rights\n"
     "\n"
-    "Exit status, which suits 'git bisect run': 0 no crash; 1 crash; 125 unknown, or any "
-    "failure.\n";
+    "Exit status, which suits 'git bisect run': 0 no crash; 1 crash, or a hang's bundle still\n"
+    "hangs; 125 unknown, or any failure.\n";
 
 struct replay_options {
   char *bundle, *target; // real paths

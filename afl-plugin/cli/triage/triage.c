@@ -1,4 +1,4 @@
-// `closurex triage`: from a campaign's crash files to one bundle for each bug.
+// `closurex triage`: from a campaign's crash and hang files to one bundle for each bug.
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,6 +23,8 @@ struct triage {
   struct journal journal;
   struct strings data; // the included files
   struct findings findings;
+  struct setup **setups;
+  size_t setup_count;
 };
 
 static void open_bundles(struct triage *triage, const struct strings *instances) {
@@ -40,36 +42,68 @@ static void open_bundles(struct triage *triage, const struct strings *instances)
   make_folders(triage->scratch);
 }
 
-static const struct setup *find_setup(struct triage *triage, const char *instance) {
-  struct records records = read_records(instance);
-  struct recipe recipe = recipe_for_instance(instance, &records, &triage->options);
-  const struct setup *last = NULL;
-  for (size_t i = 0; i < triage->findings.count; i++) {
-    const struct setup *setup = triage->findings.items[i].setup;
-    if (setup != last && same_recipe(&setup->pinned, &recipe)) return setup;
-    last = setup;
-  }
-  if (!last) {
+static struct setup *known_setup(const struct triage *triage, const struct recipe *recipe) {
+  for (size_t i = 0; i < triage->setup_count; i++)
+    if (same_recipe(&triage->setups[i]->pinned, recipe)) return triage->setups[i];
+  return NULL;
+}
+
+static struct setup *remember(struct triage *triage, struct setup *setup) {
+  triage->setups = reallocate(triage->setups, triage->setup_count + 1, sizeof(void *));
+  return triage->setups[triage->setup_count++] = setup;
+}
+
+// A new string, or NULL if the instance has no input that should end well.
+static char *first_seed(const char *instance, const struct records *records) {
+  struct strings queue = {0};
+  if (!records->explores_crashes) find_saved_inputs(instance, "queue", &queue);
+  char *seed = queue.count ? copy_string(queue.items[0]) : NULL;
+  strings_free(&queue);
+  return seed;
+}
+
+static const struct setup *find_setup(struct triage *triage, const char *instance,
+                                      const struct records *records) {
+  struct recipe recipe = recipe_for_instance(instance, records, &triage->options);
+  struct setup *setup = known_setup(triage, &recipe);
+  if (setup) return setup;
+  if (triage->setup_count == 0) {
     char *out_dir = absolute_from("/proc/self/cwd", triage->options.out_dir);
     list_included_files(&recipe, (const char *[]){triage->bundles, out_dir, NULL}, &triage->data);
     free(out_dir);
   }
-  struct strings queue = {0};
-  if (!records.explores_crashes) find_saved_inputs(instance, "queue", &queue);
+  char *seed = first_seed(instance, records);
   recipe.scratch = triage->scratch;
-  struct setup *setup = prepare_setup(&recipe, &triage->data, queue.count ? queue.items[0] : NULL);
+  setup = prepare_setup(&recipe, &triage->data, seed);
   if (triage->options.command.count > 0) trust_seed_crash(setup);
-  strings_free(&queue);
-  return setup;
+  free(seed);
+  return remember(triage, setup);
+}
+
+static const struct setup *find_hang_setup(struct triage *triage, const char *instance,
+                                           const struct records *records,
+                                           const struct setup *for_crashes) {
+  struct recipe recipe = hang_recipe(&for_crashes->pinned, hang_seconds(records, &triage->options));
+  struct setup *setup = known_setup(triage, &recipe);
+  if (setup) return setup;
+  char *seed = first_seed(instance, records);
+  setup = setup_for_hangs(for_crashes, recipe.timeout_seconds, seed);
+  free(seed);
+  return remember(triage, setup);
 }
 
 static void gather(struct triage *triage, const char *instance) {
   struct strings crashes = {0}; // the findings keep these
+  struct strings hangs = {0};
   find_saved_inputs(instance, "crashes", &crashes);
-  if (crashes.count == 0) return;
-  const struct setup *setup = find_setup(triage, instance);
+  if (!triage->options.no_hangs) find_saved_inputs(instance, "hangs", &hangs);
+  if (crashes.count + hangs.count == 0) return;
+  struct records records = read_records(instance);
+  const struct setup *setup = find_setup(triage, instance, &records);
   for (size_t i = 0; i < crashes.count; i++)
     add_finding(&triage->findings, crashes.items[i], setup);
+  if (hangs.count) setup = find_hang_setup(triage, instance, &records, setup);
+  for (size_t i = 0; i < hangs.count; i++) add_finding(&triage->findings, hangs.items[i], setup);
 }
 
 static void warn_of_host_files(const struct bugs *bugs) {

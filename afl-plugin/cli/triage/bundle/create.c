@@ -21,6 +21,12 @@
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/values.h"
 
+enum { LARGE_INPUT_BYTES = 1 << 20 };
+
+static bool is_hang(const struct bundle_request *request) {
+  return text_is(request->crash, "kind", HANG);
+}
+
 static json_t *describe_entry(const char *folder, const char *name) {
   char *path = join_path(folder, name);
   char *digest = digest_file(path);
@@ -66,7 +72,10 @@ static void add_inputs(const char *folder, const struct bundle_request *request,
   char *input = join_path(folder, "input");
   char *smallest = join_path(folder, "input.min");
   copy_file(request->input, input);
-  minimise(request->recipe, input, text_at(request->crash, "stack_hash"), smallest);
+  if (is_hang(request)) // each try would take the whole time limit
+    copy_file(input, smallest);
+  else
+    minimise(request->recipe, input, text_at(request->crash, "stack_hash"), smallest);
   json_t *entry = describe_entry(folder, "input");
   json_object_set_new(entry, "name", json_exact(file_name(request->input)));
   json_object_set_new(manifest, "input", entry);
@@ -75,23 +84,32 @@ static void add_inputs(const char *folder, const struct bundle_request *request,
   free(input);
 }
 
+// Stopping at each system call is slow, so it gets more time, and a large input is left out.
+static struct run trace_files(const char *folder, const struct bundle_request *request) {
+  struct recipe patient = *request->recipe;
+  int seconds = patient.timeout_seconds * (is_hang(request) ? 1 : TRIES);
+  patient.timeout_seconds = seconds < MOST_SECONDS ? seconds : MOST_SECONDS;
+  char *input =
+      join_path(folder, file_size(request->input) > LARGE_INPUT_BYTES ? "input.min" : "input");
+  struct run run = run_target(&patient, input, WATCH_FILES);
+  free(input);
+  return run;
+}
+
 static void add_program(const char *folder, const struct bundle_request *request,
                         json_t *manifest) {
-  struct recipe patient = *request->recipe; // stopping at each system call is slow
-  patient.timeout_seconds = patient.timeout_seconds < MOST_SECONDS / TRIES
-                                ? patient.timeout_seconds * TRIES
-                                : MOST_SECONDS;
-  struct run run = run_target(&patient, request->input, WATCH_FILES);
+  const struct recipe *recipe = request->recipe;
+  struct run run = trace_files(folder, request);
   if (*text_at(run.result, "error"))
-    fail("cannot see which libraries %s loads: %s", patient.program, text_at(run.result, "error"));
-  struct footprint footprint = footprint_of(&patient, &run);
-  char *loader = loader_of(patient.program);
-  json_object_set_new(manifest, "program", add_file(folder, "bin", patient.program));
+    fail("cannot see which libraries %s loads: %s", recipe->program, text_at(run.result, "error"));
+  struct footprint footprint = footprint_of(recipe, &run);
+  char *loader = loader_of(recipe->program);
+  json_object_set_new(manifest, "program", add_file(folder, "bin", recipe->program));
   json_object_set_new(manifest, "loader", loader ? add_file(folder, "lib", loader) : json_null());
   json_object_set_new(manifest, "libraries", add_files(folder, "lib", &footprint.libraries));
   json_object_set_new(manifest, "data", add_files(folder, "data", request->data));
   json_object_set_new(manifest, "host_files", describe_files(&footprint.host_files));
-  json_object_set_new(manifest, "build", build_facts(patient.program));
+  json_object_set_new(manifest, "build", build_facts(recipe->program));
   free(loader);
   footprint_free(&footprint);
   run_free(&run);
@@ -124,11 +142,11 @@ static void write_report(const char *folder, const struct recipe *recipe, const 
   free(path);
 }
 
-static int count_reproductions(const char *folder, const struct recipe *recipe,
-                               const json_t *crash) {
+static int count_reproductions(const char *folder, const struct recipe *recipe, const json_t *crash,
+                               int runs) {
   char *input = join_path(folder, "input");
   int count = 0;
-  for (int i = 0; i < TRIES; i++) {
+  for (int i = 0; i < runs; i++) {
     struct outcome outcome = try_input(recipe, input);
     if (outcome.ending == CRASH && same_bug(outcome.crash, crash) && count++ == 0)
       write_report(folder, recipe, crash, &outcome.run);
@@ -143,10 +161,11 @@ static void add_crash(const char *folder, const struct bundle_request *request, 
   char *stage = format("%s.stage", folder);
   struct recipe recipe = stage_bundle(folder, manifest, stage, NULL);
   recipe.isolation = request->recipe->isolation;
+  int runs = is_hang(request) ? HANG_TRIES : TRIES;
   json_t *crash = json_deep_copy(request->crash);
   json_object_set_new(crash, "reproduced",
-                      json_integer(count_reproductions(folder, &recipe, crash)));
-  json_object_set_new(crash, "runs", json_integer(TRIES));
+                      json_integer(count_reproductions(folder, &recipe, crash, runs)));
+  json_object_set_new(crash, "runs", json_integer(runs));
   json_object_set_new(manifest, "crash", crash);
   remove_tree(stage);
   free(stage);

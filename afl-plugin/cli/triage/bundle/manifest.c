@@ -110,8 +110,10 @@ static json_t *parse(const char *folder, char **problem) {
   size_t size = 0;
   char *text = read_file(path, MOST_MANIFEST_BYTES, &size);
   if (!text) *problem = format("cannot read " MANIFEST_NAME ": %s", strerror(errno));
+  size_t mark = text ? byte_order_mark_length(text) : 0;
   json_error_t error;
-  json_t *manifest = text ? json_loadb(text, size, JSON_REJECT_DUPLICATES, &error) : NULL;
+  json_t *manifest =
+      text ? json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &error) : NULL;
   if (text && !manifest)
     *problem = format(DAMAGED MANIFEST_NAME ", line %d: %s", error.line, error.text);
   free(text);

@@ -100,7 +100,8 @@ static json_t *existing_bundle(const char *bundles, const struct finding *findin
 static void join(struct bug *bug, const struct finding *finding, const char *bundles) {
   char *site = crash_site(crash_of(finding));
   if (!bug->sites) bug->sites = json_array();
-  if (*site) array_add_once(bug->sites, json_string(site));
+  bool on_any_line = text_is(crash_of(finding), "kind", HANG) && json_array_size(bug->sites) > 0;
+  if (*site && !on_any_line) array_add_once(bug->sites, json_string(site));
   free(site);
   if (bug->manifest) return;
   bug->manifest = existing_bundle(bundles, finding);
@@ -119,7 +120,8 @@ struct bugs group_findings(struct findings *findings, const char *bundles) {
     struct finding *finding = &findings->items[i];
     if (!crash_of(finding)) continue;
     finding->bug = variants.items[finding->bug].bug;
-    bugs.items[finding->bug].crashes++;
+    struct bug *bug = &bugs.items[finding->bug];
+    ++*(is_hang_file(finding) ? &bug->hangs : &bug->crashes);
   }
   free(variants.items);
   return bugs;

@@ -6,9 +6,9 @@
 
 struct bug {
   const struct finding *example; // its stack hash is the bug's ID
-  size_t crashes;
-  json_t *sites;    // the source lines at which they crashed
-  json_t *manifest; // NULL until it has a bundle
+  size_t crashes, hangs;         // files
+  json_t *sites;                 // the source lines at which they crashed
+  json_t *manifest;              // NULL until it has a bundle
 };
 
 struct bugs {

@@ -1,4 +1,4 @@
-// The crash files of a campaign, and the verdict on each.
+// The crash and hang files of a campaign, and the verdict on each.
 #include "afl-plugin/cli/triage/campaign/findings.h"
 
 #include <stdlib.h>
@@ -31,7 +31,8 @@ static json_t *unknown(const char *reason) {
 static json_t *verdict_on_crash(const struct setup *setup, const struct outcome *outcome,
                                 bool pinned) {
   if (setup->seed_hash && has_hash(outcome, setup->seed_hash))
-    return unknown("the seed crashes in the same way here");
+    return unknown(text_is(outcome->crash, "kind", HANG) ? "the seed hangs in the same way here"
+                                                         : "the seed crashes in the same way here");
   // Older sanitizers cannot start under some random layouts.
   if (!pinned && !*crash_function(outcome->crash) && text_is(outcome->crash, "kind", "SEGV"))
     return unknown("it crashed only with ASLR on, and outside the program's code");
@@ -132,6 +133,8 @@ void forget_failures(const struct journal *journal) {
   json_decref(kept);
   json_decref(verdicts);
 }
+
+bool is_hang_file(const struct finding *finding) { return finding->setup->pinned.hangs_count; }
 
 json_t *crash_of(const struct finding *finding) {
   return is_reproduced(finding->verdict) ? json_object_get(finding->verdict, "crash") : NULL;

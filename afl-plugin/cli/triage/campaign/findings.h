@@ -1,4 +1,4 @@
-// The crash files of a campaign, and the verdict on each.
+// The crash and hang files of a campaign, and the verdict on each.
 #ifndef CLOSUREX_TRIAGE_FINDINGS_H
 #define CLOSUREX_TRIAGE_FINDINGS_H
 
@@ -29,6 +29,8 @@ void examine_findings(struct findings *findings, const struct journal *journal, 
 // Drops the verdicts that a later triage should not rely on: a changed machine may change them.
 void forget_failures(const struct journal *journal);
 
+// Whether afl-fuzz saved it as a hang.
+bool is_hang_file(const struct finding *finding);
 // The crash of a reproduced finding, else NULL.
 json_t *crash_of(const struct finding *finding);
 

@@ -14,6 +14,8 @@
 
 #define HERE "/proc/self/cwd"
 
+enum { FUZZER_HANG_MS = 1000 };
+
 // The folder from which afl-fuzz's relative -o leads to this instance, or NULL.
 static char *folder_above_output(const char *instance, const char *out_dir) {
   if (!out_dir || out_dir[0] == '/') return NULL;
@@ -73,10 +75,10 @@ static void adapt_to_driver(struct recipe *recipe) {
   struct strings *arguments = &recipe->arguments;
   if (names_input(recipe) || arguments->count > 2 || !has_fuzzer_driver(recipe->program)) return;
   if (arguments->count == 1) {
-    strings_add(arguments, copy_string("@@"));
+    strings_add(arguments, copy_string(placeholder_of(recipe)));
   } else {
     free(arguments->items[1]);
-    arguments->items[1] = copy_string("@@");
+    arguments->items[1] = copy_string(placeholder_of(recipe));
   }
 }
 
@@ -102,6 +104,10 @@ static void choose_environment(struct recipe *recipe, const struct records *reco
   for (size_t i = 0; i < COUNT_OF(fixed); i++) set_variable(&recipe->environment, fixed[i]);
   add_variables(&recipe->environment, &records->environment);
   add_variables(&recipe->environment, &options->environment);
+  // A command that is given to triage may use `@@`, whatever the campaign's did.
+  if (options->command.count > 0 && variable_in(&recipe->environment, PLACEHOLDER_VARIABLE) &&
+      !names_input(recipe))
+    set_variable(&recipe->environment, PLACEHOLDER_VARIABLE "=@@");
   set_sanitizer_options(&recipe->environment);
   strings_sort(&recipe->environment);
   const char *code = variable_in(&recipe->environment, "AFL_CRASH_EXITCODE");
@@ -133,16 +139,25 @@ struct recipe recipe_for_instance(const char *instance, const struct records *re
     fail("%s does not record its target. Name the target and its arguments after '--'.", instance);
   struct recipe recipe = {.timeout_seconds = options->timeout_seconds,
                           .includes = options->includes,
+                          .grouping = {GROUPING_NEWEST, options->skipped_frames},
                           .isolation = options->no_sandbox ? NO_SANDBOX : SANDBOX_OVERLAYS};
   for (size_t i = 0; i < command->count; i++)
     strings_add(&recipe.arguments, copy_string(command->items[i]));
   recipe.cwd = find_cwd(instance, records, options);
   recipe.program = find_target(&recipe, records, given);
+  choose_environment(&recipe, records, options);
   adapt_to_driver(&recipe);
   choose_input(&recipe, records);
-  choose_environment(&recipe, records, options);
   recipe.memory_mb = memory_mb(&recipe, options->memory_mb);
   // A sanitizer, as in another build given after `--`, cannot start in a small address space.
   if (!reserves_shadow(recipe.program)) recipe.address_space_mb = address_space_mb(records->memory);
   return recipe;
+}
+
+// afl-fuzz saves a run that outlasts both of its limits. Twice that leaves out the merely slow.
+int hang_seconds(const struct records *records, const struct triage_options *options) {
+  if (options->hang_seconds) return options->hang_seconds;
+  long limit = records->hang_timeout_ms > 0 ? records->hang_timeout_ms : FUZZER_HANG_MS;
+  if (records->timeout_ms > limit) limit = records->timeout_ms;
+  return limit < MOST_SECONDS * 500L ? (int)((2 * limit + 999) / 1000) : MOST_SECONDS;
 }

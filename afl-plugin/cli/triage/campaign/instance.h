@@ -9,5 +9,7 @@
 // Fails with a message if the target or its working folder cannot be found.
 struct recipe recipe_for_instance(const char *instance, const struct records *records,
                                   const struct triage_options *options);
+// How long a run of one of the instance's hang files must last to be a hang.
+int hang_seconds(const struct records *records, const struct triage_options *options);
 
 #endif

@@ -20,9 +20,9 @@ enum { DEFAULT_SECONDS = 10, DEFAULT_MB = 4096, MOST_JOBS = 1024, NOT_AN_OPTION 
 static const char usage[] =
     "Usage: closurex triage OUT_DIR [OPTIONS] [-- TARGET ARGUMENTS...]\n"
     "\n"
-    "Runs the crashes of an afl-fuzz output folder in a sandbox, groups them into bugs, and\n"
-    "writes a bundle for each that 'closurex replay' runs. The target and its arguments are\n"
-    "the campaign's, unless they follow '--'.\n"
+    "Runs the crashes and hangs of an afl-fuzz output folder in a sandbox, groups them into\n"
+    "bugs, and writes a bundle for each that 'closurex replay' runs. The target and its\n"
+    "arguments are the campaign's, unless they follow '--'.\n"
     "\n"
     "  -o, --output FOLDER    where the bundles go (default: bundles)\n"
     "      --include PATH     put a data file or folder into the bundles; may be repeated\n"
@@ -30,6 +30,11 @@ static const char usage[] =
     "      --env NAME=VALUE   add to the target's environment; may be repeated\n"
     "      --timeout SECONDS  limit for one run (default: 10)\n"
     "      --memory MB        limit for one run (default: 4096)\n"
+    "      --skip-frame GLOB  group without the functions, files or libraries that match;\n"
+    "                         may be repeated\n"
+    "      --hang-timeout SECONDS\n"
+    "                         how long a hang must last (default: twice afl-fuzz's limit)\n"
+    "      --no-hangs         leave the hangs out\n"
     "  -j, --jobs N           runs at once (default: one for each core)\n"
     "      --json             print JSON instead of a table\n"
     "      --no-sandbox       run the target with all your rights\n"
@@ -73,6 +78,11 @@ static void take(int code, char **argv, struct triage_options *options) {
     options->timeout_seconds = (int)count_option("--timeout", optarg, 1, MOST_SECONDS);
     break;
   case 'M': options->memory_mb = (int)count_option("--memory", optarg, 1, MOST_MB); break;
+  case 'S': strings_add(&options->skipped_frames, copy_string(optarg)); break;
+  case 'H':
+    options->hang_seconds = (int)count_option("--hang-timeout", optarg, 1, MOST_SECONDS);
+    break;
+  case 'W': options->no_hangs = true; break;
   case 'j': options->jobs = (int)count_option("--jobs", optarg, 1, MOST_JOBS); break;
   case 'J': options->json = true; break;
   case 'N': options->no_sandbox = true; break;
@@ -89,6 +99,9 @@ struct triage_options parse_triage_options(int argc, char **argv) {
       {"env", required_argument, NULL, 'E'},
       {"timeout", required_argument, NULL, 'T'},
       {"memory", required_argument, NULL, 'M'},
+      {"skip-frame", required_argument, NULL, 'S'},
+      {"hang-timeout", required_argument, NULL, 'H'},
+      {"no-hangs", no_argument, NULL, 'W'},
       {"jobs", required_argument, NULL, 'j'},
       {"json", no_argument, NULL, 'J'},
       {"no-sandbox", no_argument, NULL, 'N'},

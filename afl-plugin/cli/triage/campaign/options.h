@@ -11,9 +11,11 @@ struct triage_options {
   const char *cwd;            // a real path, or NULL
   struct strings environment; // NAME=VALUE
   struct strings includes;    // absolute
-  struct strings command;     // what follows `--`
+  struct strings skipped_frames;
+  struct strings command; // what follows `--`
   int jobs, timeout_seconds, memory_mb;
-  bool json, no_sandbox;
+  int hang_seconds; // 0 unless given
+  bool json, no_hangs, no_sandbox;
 };
 
 // Exits after --help, and fails with a message on a mistake.

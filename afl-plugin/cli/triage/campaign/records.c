@@ -55,6 +55,7 @@ static void take_option(char letter, const char *value, struct records *records)
   if (letter == 'f') records->input_file = copy_string(value);
   if (letter == 'e') records->extension = copy_string(value);
   if (letter == 'm') records->memory = copy_string(value);
+  if (letter == 't') records->timeout_ms = strtol(value, NULL, 10);
   if (letter == 'o') records->out_dir = copy_string(value);
 }
 
@@ -66,7 +67,8 @@ static void take_command(const char *instance, char *text, const char *cmdline,
   while (afl_next_option(&walk)) take_option(walk.letter, walk.value, records);
   const char *word = walk.word;
   if (walk.end == AFL_END_UNCERTAIN) {
-    notice("%s was fuzzed with -%c, which this ClosureX does not know. Any -C, -e, -f or -m after\n"
+    notice("%s was fuzzed with -%c, which this ClosureX does not know. Any -C, -e, -f, -m or -t "
+           "after\n"
            "it is not applied. Upgrade ClosureX, or move that option to the end in fuzzer_setup.",
            instance, walk.letter);
     while (word < walk.limit && !are_listed(word, walk.limit, cmdline)) word = afl_word_after(word);
@@ -75,15 +77,34 @@ static void take_command(const char *instance, char *text, const char *cmdline,
     strings_add(&records->arguments, copy_string(word));
 }
 
-static void take_fuzzer_variables(char *text, struct records *records) {
-  for (char *rest = text; rest;) {
-    const char *line = strsep(&rest, "\n");
-    if (starts_with(line, "AFL_CRASH_EXITCODE=")) set_variable(&records->environment, line);
-    if (!starts_with(line, "AFL_PRELOAD=")) continue;
-    char *preload = format("LD_PRELOAD%s", strchr(line, '='));
-    set_variable(&records->environment, preload);
-    free(preload);
+// AFL_TARGET_ENV holds NAME=VALUE, parted by spaces. A value may be in either kind of quotes.
+static void take_target_variables(const char *text, struct strings *environment) {
+  for (const char *equals = NULL; (equals = strchr(text, '='));) {
+    text += strspn(text, " ");
+    bool quoted = equals[1] == '\'' || equals[1] == '"';
+    const char *value = equals + 1 + quoted;
+    const char *end = strchrnul(value, quoted ? equals[1] : ' ');
+    char *assignment = format("%.*s=%.*s", (int)(equals - text), text, (int)(end - value), value);
+    set_variable(environment, assignment);
+    free(assignment);
+    text = *end ? end + 1 : end;
   }
+}
+
+static void take_fuzzer_variable(const char *assignment, struct records *records) {
+  const char *value = strchr(assignment, '=');
+  if (!value++) return;
+  if (starts_with(assignment, "AFL_CRASH_EXITCODE=") ||
+      starts_with(assignment, PLACEHOLDER_VARIABLE "="))
+    set_variable(&records->environment, assignment);
+  if (starts_with(assignment, "AFL_TARGET_ENV="))
+    take_target_variables(value, &records->environment);
+  if (starts_with(assignment, "AFL_HANG_TMOUT="))
+    records->hang_timeout_ms = strtol(value, NULL, 10);
+  if (!starts_with(assignment, "AFL_PRELOAD=")) return;
+  char *preload = format("LD_PRELOAD=%s", value);
+  set_variable(&records->environment, preload);
+  free(preload);
 }
 
 static void read_fuzzer_records(const char *instance, struct records *records) {
@@ -93,7 +114,7 @@ static void read_fuzzer_records(const char *instance, struct records *records) {
   if (heading) {
     take_command(instance, heading + strlen(COMMAND_HEADING), cmdline, records);
     *heading = '\0';
-    take_fuzzer_variables(setup, records);
+    for (char *rest = setup; rest;) take_fuzzer_variable(strsep(&rest, "\n"), records);
   }
   if (records->arguments.count == 0)
     for (char *rest = cmdline; rest && *rest;)

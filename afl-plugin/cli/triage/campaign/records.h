@@ -13,6 +13,7 @@ struct records {
   struct strings environment; // NAME=VALUE
   char *program, *cwd;
   char *input_file, *extension, *memory, *out_dir; // afl-fuzz's -f, -e, -m and -o
+  long timeout_ms, hang_timeout_ms;                // -t and AFL_HANG_TMOUT, or 0
   bool explores_crashes;                           // -C
 };
 

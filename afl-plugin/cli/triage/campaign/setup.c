@@ -10,6 +10,7 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/triage/bundle/footprint.h"
 #include "afl-plugin/cli/triage/crash/report.h"
+#include "afl-plugin/cli/triage/crash/signature.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/values.h"
 
@@ -83,6 +84,22 @@ struct setup *prepare_setup(const struct recipe *recipe, const struct strings *d
   if (seed) judge_seed(setup, seed, &traced);
   run_free(&traced);
   return setup;
+}
+
+struct setup *setup_for_hangs(const struct setup *setup, int seconds, const char *seed) {
+  struct setup *copy = allocate(1, sizeof *copy);
+  *copy = *setup;
+  copy->pinned = hang_recipe(&setup->pinned, seconds);
+  copy->unpinned = hang_recipe(&setup->unpinned, seconds);
+  json_t *facts = json_pack("[si]", setup->id, seconds);
+  copy->id = digest_json(facts);
+  json_decref(facts);
+  if (!seed) return copy;
+  struct outcome outcome = try_input(&copy->pinned, seed);
+  if (text_is(outcome.crash, "kind", HANG))
+    copy->seed_hash = copy_string(text_at(outcome.crash, "stack_hash"));
+  outcome_free(&outcome);
+  return copy;
 }
 
 void trust_seed_crash(struct setup *setup) {

@@ -16,6 +16,9 @@ struct setup {
 struct setup *prepare_setup(const struct recipe *recipe, const struct strings *data,
                             const char *seed);
 
+// The same, but a run that lasts `seconds` is a hang.
+struct setup *setup_for_hangs(const struct setup *setup, int seconds, const char *seed);
+
 // For a build that the campaign did not run: a crash of the seed may then be a true bug.
 void trust_seed_crash(struct setup *setup);
 

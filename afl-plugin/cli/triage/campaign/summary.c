@@ -18,9 +18,10 @@ static json_t *describe_bug(const struct bug *bug, const char *bundles) {
                               : flag_at(bug->example->verdict, "pinned");
   char *folder = bug->manifest ? join_path(bundles, bug_id(bug)) : NULL;
   char *title = crash_title(crash);
-  json_t *json = json_pack("{sssosssssIsO}", "id", bug_id(bug), "bundle", json_exact(folder),
-                           "kind", text_at(crash, "kind"), "title", title, "crashes",
-                           (json_int_t)bug->crashes, "sites", bug->sites);
+  json_t *json =
+      json_pack("{sssosssssIsIsO}", "id", bug_id(bug), "bundle", json_exact(folder), "kind",
+                text_at(crash, "kind"), "title", title, "crashes", (json_int_t)bug->crashes,
+                "hangs", (json_int_t)bug->hangs, "sites", bug->sites);
   json_object_update_new(json, json_pack("{sO?sO?sbsO?}", "reproduced",
                                          json_object_get(crash, "reproduced"), "runs",
                                          json_object_get(crash, "runs"), "pinned", pinned, "frames",
@@ -44,18 +45,28 @@ static void count_in(json_t *counts, const char *key) {
   json_object_set_new(counts, key, json_integer(number_at(counts, key) + 1));
 }
 
-json_t *summarise(const struct findings *findings, const struct bugs *bugs, const char *bundles) {
+// Adds the hang files to the summary, or else the crash files.
+static void list_findings(json_t *summary, const struct findings *findings, const struct bugs *bugs,
+                          bool hangs) {
   json_t *counts = json_pack("{sisisi}", REPRODUCED, 0, NOT_REPRODUCED, 0, NOT_KNOWN, 0);
-  json_t *listed_bugs = json_array();
-  json_t *crashes = json_array();
-  for (size_t i = 0; i < bugs->count; i++)
-    json_array_append_new(listed_bugs, describe_bug(&bugs->items[i], bundles));
+  json_t *list = json_array();
   for (size_t i = 0; i < findings->count; i++) {
-    json_array_append_new(crashes, describe_finding(&findings->items[i], bugs));
+    if (is_hang_file(&findings->items[i]) != hangs) continue;
+    json_array_append_new(list, describe_finding(&findings->items[i], bugs));
     count_in(counts, text_at(findings->items[i].verdict, "status"));
   }
-  return json_pack("{sisososo}", "format_version", SUMMARY_VERSION, "counts", counts, "bugs",
-                   listed_bugs, "crashes", crashes);
+  json_object_set_new(summary, hangs ? "hang_counts" : "counts", counts);
+  json_object_set_new(summary, hangs ? "hangs" : "crashes", list);
+}
+
+json_t *summarise(const struct findings *findings, const struct bugs *bugs, const char *bundles) {
+  json_t *listed_bugs = json_array();
+  for (size_t i = 0; i < bugs->count; i++)
+    json_array_append_new(listed_bugs, describe_bug(&bugs->items[i], bundles));
+  json_t *summary = json_pack("{siso}", "format_version", SUMMARY_VERSION, "bugs", listed_bugs);
+  list_findings(summary, findings, bugs, false);
+  list_findings(summary, findings, bugs, true);
+  return summary;
 }
 
 static void print_bug(const json_t *bug) {
@@ -65,8 +76,9 @@ static void print_bug(const json_t *bug) {
                     ? copy_string("no bundle")
                     : format("%lld of %lld%s", number_at(bug, "reproduced"), number_at(bug, "runs"),
                              flag_at(bug, "pinned") ? "" : " unpinned");
-  print_line("%-16s  %7lld  %-10s  %s%s", text_at(bug, "id"), number_at(bug, "crashes"), count,
-             text_at(bug, "title"), more ? more : "");
+  print_line("%-16s  %7lld  %-10s  %s%s", text_at(bug, "id"),
+             number_at(bug, "crashes") + number_at(bug, "hangs"), count, text_at(bug, "title"),
+             more ? more : "");
   free(count);
   free(more);
 }
@@ -96,17 +108,29 @@ static void print_reasons(const json_t *crashes) {
   json_decref(counts);
 }
 
-void print_summary(const json_t *summary) {
-  const json_t *bugs = json_object_get(summary, "bugs");
-  const json_t *crashes = json_object_get(summary, "crashes");
-  const json_t *counts = json_object_get(summary, "counts");
-  size_t count = json_array_size(bugs);
-  if (count) print_line("%-16s  %7s  %-10s  %s", "ID", "CRASHES", "REPRODUCED", "BUG");
-  for (size_t i = 0; i < count; i++) print_bug(json_array_get(bugs, i));
-  if (count) putchar('\n');
-  print_line("%zu bug%s in %zu crash file%s: %lld reproduced, %lld not reproduced, %lld unknown",
-             count, plural(count), json_array_size(crashes), plural(json_array_size(crashes)),
+static void print_totals(size_t bugs, const json_t *files, const json_t *counts, const char *kind) {
+  print_line("%zu bug%s in %zu %s file%s: %lld reproduced, %lld not reproduced, %lld unknown", bugs,
+             plural(bugs), json_array_size(files), kind, plural(json_array_size(files)),
              number_at(counts, REPRODUCED), number_at(counts, NOT_REPRODUCED),
              number_at(counts, NOT_KNOWN));
-  print_reasons(crashes);
+  print_reasons(files);
+}
+
+void print_summary(const json_t *summary) {
+  const json_t *bugs = json_object_get(summary, "bugs");
+  const json_t *hangs = json_object_get(summary, "hangs");
+  size_t count = json_array_size(bugs);
+  size_t from_crashes = 0;
+  bool has_hangs = json_array_size(hangs) > 0;
+  if (count)
+    print_line("%-16s  %7s  %-10s  %s", "ID", has_hangs ? "FILES" : "CRASHES", "REPRODUCED", "BUG");
+  for (size_t i = 0; i < count; i++) {
+    print_bug(json_array_get(bugs, i));
+    from_crashes += number_at(json_array_get(bugs, i), "crashes") > 0;
+  }
+  if (count) putchar('\n');
+  print_totals(from_crashes, json_object_get(summary, "crashes"),
+               json_object_get(summary, "counts"), "crash");
+  if (has_hangs)
+    print_totals(count - from_crashes, hangs, json_object_get(summary, "hang_counts"), "hang");
 }

@@ -8,6 +8,7 @@
 
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
+#include "afl-plugin/cli/triage/crash/frames.h"
 #include "afl-plugin/cli/triage/crash/sanitizer.h"
 #include "afl-plugin/cli/triage/crash/signature.h"
 #include "afl-plugin/cli/triage/crash/symbols.h"
@@ -29,11 +30,11 @@ const json_t *frames_of(const struct recipe *recipe, const json_t *place) {
   return frames;
 }
 
-static json_t *own_frames_of(const struct recipe *recipe, const json_t *stack) {
+static json_t *own_frames_of(const struct recipe *recipe, const json_t *stack, bool on_purpose) {
   json_t *frames = json_array();
   for (size_t i = 0; i < json_array_size(stack); i++)
     json_array_extend(frames, (json_t *)frames_of(recipe, json_array_get(stack, i)));
-  json_t *own = own_frames(frames);
+  json_t *own = own_frames(frames, &recipe->grouping, on_purpose);
   json_decref(frames);
   return own;
 }
@@ -101,24 +102,72 @@ static char *find_kind(const struct run *run, const struct sanitizer_report *rep
   return signal ? name_signal(signal) : format("exit-%lld", number_at(run->result, "exit"));
 }
 
+// Rust writes "thread 'main' panicked at FILE:LINE:COLUMN:". Later panics follow from the first.
+static char *explain_panic(const char *output, char **kind) {
+  const char *start = strstr(output, " panicked at ");
+  if (!start++) return NULL;
+  free(*kind);
+  *kind = copy_string(RUST_PANIC);
+  return format("%.*s", (int)strcspn(start, "\n"), start);
+}
+
+// A panic that unwound before the abort has left the stack, so its message must stand for it.
+static json_t *unwound_frame(const char *message) {
+  const char *quote = strrchr(message, '\''); // before Rust 1.73: at 'TEXT', FILE:LINE:COLUMN
+  const char *place = quote && quote[1] == ',' ? quote + 2 : message + strlen("panicked at");
+  place += strspn(place, " ");
+  char *file = format("%.*s", (int)strcspn(place, ":"), place);
+  long line = place[strlen(file)] ? strtol(place + strlen(file) + 1, NULL, 10) : 0;
+  char *symbol = format("%s:%ld", file_name(file), line);
+  json_t *frame =
+      json_pack("{sssososIss}", "function", "an unwound function", "symbol", json_text(symbol),
+                "file", json_text(file), "line", (json_int_t)line, "module", "");
+  free(symbol);
+  free(file);
+  return frame;
+}
+
 static json_t *describe_crash(const struct recipe *recipe, const struct run *run,
                               const struct sanitizer_report *report) {
   char *kind = find_kind(run, report);
   char *message = strcmp(kind, "ABRT") == 0 ? explain_abort(run->output, &kind) : NULL;
+  if (strcmp(kind, "ABRT") == 0 && !message && recipe->grouping.version >= GROUPING_BY_CAUSE)
+    message = explain_panic(run->output, &kind);
   json_t *crash =
       json_pack("{sosIso}", "kind", json_text(kind), "signal", number_at(run->result, "signal"),
                 "summary", json_text(message ? message : report->summary));
-  json_t *own = own_frames_of(recipe, report->stack);
+  bool on_purpose = is_on_purpose(crash, &recipe->grouping);
+  json_t *own = own_frames_of(recipe, report->stack, on_purpose);
   if (json_array_size(own) == 0) {
     json_decref(own);
-    own = own_frames_of(recipe, json_object_get(run->result, "stack"));
+    own = own_frames_of(recipe, json_object_get(run->result, "stack"), on_purpose);
   }
+  if (message && strcmp(kind, RUST_PANIC) == 0 &&
+      strstr(run->output, "function that cannot unwind"))
+    json_array_insert_new(own, 0, unwound_frame(message));
   // Where a run stands when its size is noticed is chance.
   if (strcmp(kind, "rss-limit") == 0) json_array_clear(own);
-  sign_crash(crash, own);
+  sign_crash(crash, own, &recipe->grouping);
   json_decref(own);
   free(message);
   free(kind);
+  return crash;
+}
+
+static json_t *describe_hang(const struct recipe *recipe, const json_t *samples) {
+  json_t *stacks = json_array();
+  for (size_t i = 0; i < json_array_size(samples); i++) {
+    json_t *own = own_frames_of(recipe, json_array_get(samples, i), false);
+    if (json_array_size(own)) json_array_append(stacks, own);
+    json_decref(own);
+  }
+  json_t *crash = json_pack("{sssisn}", "kind", HANG, "signal", 0, "summary");
+  json_t *shared = shared_frames(stacks);
+  // Stacks that are too deep to be unwound whole have no outer frames to share.
+  bool whole = json_array_size(shared) > 0;
+  sign_crash(crash, whole ? shared : json_array_get(stacks, 0), &recipe->grouping);
+  json_decref(shared);
+  json_decref(stacks);
   return crash;
 }
 
@@ -143,6 +192,12 @@ struct outcome try_input(const struct recipe *recipe, const char *input) {
   if (leak_check_met_tracer(outcome.run.output)) {
     run_free(&outcome.run);
     outcome.run = run_target(recipe, input, WATCH_STATUS);
+  }
+  const json_t *samples = json_object_get(outcome.run.result, "samples");
+  if (json_array_size(samples) > 0) {
+    outcome.ending = CRASH;
+    outcome.crash = describe_hang(recipe, samples);
+    return outcome;
   }
   outcome.reason = find_failure(recipe, &outcome.run);
   if (!outcome.reason) judge(recipe, &outcome);

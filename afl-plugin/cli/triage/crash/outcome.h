@@ -4,6 +4,7 @@
 
 #include "afl-plugin/cli/triage/run/run.h"
 
+// A hang is a kind of crash, where the recipe says that hangs count.
 enum ending { NO_CRASH, CRASH, UNKNOWN };
 
 struct outcome {

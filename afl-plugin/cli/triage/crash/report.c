@@ -65,9 +65,13 @@ static bool print_output(FILE *stream, const struct recipe *recipe, const char *
 }
 
 void print_run(FILE *stream, const struct recipe *recipe, const struct run *run) {
-  const json_t *stack = json_object_get(run->result, "stack");
+  const json_t *sample = json_array_get(json_object_get(run->result, "samples"), 0);
+  const json_t *stack = sample ? sample : json_object_get(run->result, "stack");
   if (print_output(stream, recipe, run->output) || json_array_size(stack) == 0) return;
-  fprintf(stream, "%s, at:\n", strsignal((int)number_at(run->result, "signal")));
+  if (sample)
+    fprintf(stream, "Still running after %d s, at:\n", recipe->timeout_seconds);
+  else
+    fprintf(stream, "%s, at:\n", strsignal((int)number_at(run->result, "signal")));
   int number = 0;
   for (size_t i = 0; i < json_array_size(stack); i++)
     continue_stack(stream, frames_of(recipe, json_array_get(stack, i)), &number);

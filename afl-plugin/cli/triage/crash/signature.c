@@ -1,96 +1,45 @@
 // What makes two crashes one bug. Stack hashes are compared across releases: keep them stable.
 #include "afl-plugin/cli/triage/crash/signature.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/triage/crash/frames.h"
+#include "afl-plugin/cli/triage/crash/symbols.h"
 #include "afl-plugin/cli/triage/values.h"
 
 enum { SIGNATURE_FRAMES = 3, SHOWN_FRAMES = 8, CYCLE_REPEATS = 3, HASH_DIGITS = 16 };
 
-static const char *const foreign_modules[] = {
-    "libc.so*",     "libc-2*",      "libm.so*",     "libpthread*",   "ld-linux*",
-    "libstdc++*",   "libc++*",      "libgcc_s.so*", "libunwind.so*", "lib?san.so*",
-    "libubsan.so*", "libclang_rt*", "\\[vdso*",     "linux-vdso*",   NULL};
-static const char *const foreign_symbols[] = {"__?san_*",
-                                              "__ubsan_*",
-                                              "__sanitizer*",
-                                              "*__interceptor_*",
-                                              "_ZN6__?san*",
-                                              "_ZN7__ubsan*",
-                                              "_ZN11__sanitizer*",
-                                              "__closurex_*",
-                                              "__afl_*",
-                                              "ign",
-                                              "ign.closurex*",
-                                              "__libc_*",
-                                              "__wrap___libc_*",
-                                              "_start",
-                                              "LLVMFuzzerRunDriver",
-                                              "ExecuteFilesOnyByOne",
-                                              NULL};
-static const char *const foreign_files[] = {
-    "*/compiler-rt/lib/*", "*/include/c++/*",       "*/include/*/bits/*", "*/include/bits/*",
-    "*libclosurex/*",      "*afl-plugin/runtime/*", "*aflpp_driver.c",    NULL};
-
-static bool matches(const char *text, const char *const *patterns) {
-  for (; *patterns; patterns++)
-    if (fnmatch(*patterns, text, 0) == 0) return true;
-  return false;
+// A Rust symbol holds a hash that changes from one build to the next; its decoded name does not.
+static json_t *stable_name(const json_t *frames, size_t index, int version) {
+  const json_t *frame = json_array_get(frames, index);
+  bool decoded = version >= GROUPING_BY_CAUSE && is_rust_symbol(text_at(frame, "symbol"));
+  return json_object_get(frame, decoded ? "function" : "symbol");
 }
 
-static bool is_foreign(const json_t *frame) {
-  return matches(text_at(frame, "module"), foreign_modules) ||
-         matches(text_at(frame, "symbol"), foreign_symbols) ||
-         matches(text_at(frame, "file"), foreign_files);
+static const char *name_at(const json_t *names, size_t index) {
+  return json_string_value(json_array_get(names, index));
 }
 
-static bool has_source(const json_t *frame) { return *text_at(frame, "file"); }
-
-json_t *own_frames(const json_t *frames) {
-  json_t *own = json_array();
-  json_t *with_source = json_object(); // modules
-  for (size_t i = 0; i < json_array_size(frames); i++) {
-    json_t *frame = json_array_get(frames, i);
-    if (is_foreign(frame)) continue;
-    json_array_append(own, frame);
-    if (has_source(frame)) json_object_set_new(with_source, text_at(frame, "module"), json_true());
-    if (text_is(frame, "symbol", "main")) break;
-  }
-  // Amid code with debug information, code without is a sanitizer's or a static libc's.
-  for (size_t i = json_array_size(own); i-- > 0;) {
-    const json_t *frame = json_array_get(own, i);
-    if (!has_source(frame) && flag_at(with_source, text_at(frame, "module")))
-      json_array_remove(own, i);
-  }
-  json_decref(with_source);
-  return own;
-}
-
-static const char *symbol_at(const json_t *frames, size_t index) {
-  return text_at(json_array_get(frames, index), "symbol");
-}
-
-static size_t repeats(const json_t *frames, size_t index) {
+static size_t repeats(const json_t *names, size_t index) {
   size_t count = 0;
-  for (size_t i = 0; i < json_array_size(frames); i++)
-    count += strcmp(symbol_at(frames, i), symbol_at(frames, index)) == 0;
+  for (size_t i = 0; i < json_array_size(names); i++)
+    count += strcmp(name_at(names, i), name_at(names, index)) == 0;
   return count;
 }
 
 // Where a recursion runs out of stack is chance, so the functions of its cycle stand for it, in
 // the order of their names. Returns false if there is no cycle.
-static bool sign_cycle(const json_t *own, json_t *signature, json_t *shown) {
+static bool sign_cycle(const json_t *own, const json_t *names, json_t *signature, json_t *shown) {
   struct strings cycle = {0};
-  for (size_t i = 0; i < json_array_size(own); i++)
-    if (!strings_contain(&cycle, symbol_at(own, i)) && repeats(own, i) >= CYCLE_REPEATS)
-      strings_add(&cycle, copy_string(symbol_at(own, i)));
+  for (size_t i = 0; i < json_array_size(names); i++)
+    if (!strings_contain(&cycle, name_at(names, i)) && repeats(names, i) >= CYCLE_REPEATS)
+      strings_add(&cycle, copy_string(name_at(names, i)));
   strings_sort(&cycle);
   for (size_t i = 0; i < cycle.count; i++) {
-    size_t outermost = json_array_size(own) - 1;
-    while (strcmp(symbol_at(own, outermost), cycle.items[i]) != 0) outermost--;
+    size_t outermost = json_array_size(names) - 1;
+    while (strcmp(name_at(names, outermost), cycle.items[i]) != 0) outermost--;
     json_array_append_new(signature, json_string(cycle.items[i]));
     if (i < SHOWN_FRAMES) json_array_append(shown, json_array_get(own, outermost));
   }
@@ -98,13 +47,12 @@ static bool sign_cycle(const json_t *own, json_t *signature, json_t *shown) {
   return json_array_size(signature) > 0;
 }
 
-// Returns true if it stopped at a recursive function, whose callers depend on the input's nesting.
-static bool sign_top(const json_t *own, json_t *signature, json_t *shown) {
-  for (size_t i = 0; i < json_array_size(own) && i < SHOWN_FRAMES; i++)
-    json_array_append(shown, json_array_get(own, i));
-  for (size_t i = 0; i < json_array_size(own) && i < SIGNATURE_FRAMES; i++) {
-    json_array_append_new(signature, json_string(symbol_at(own, i)));
-    if (repeats(own, i) > 1) return true;
+// The reporters are signed too, so that a wrong guess at them cannot make one bug of two. Returns
+// true if it stopped at a recursive function, whose callers depend on the input's nesting.
+static bool sign_top(const json_t *names, size_t reporters, json_t *signature) {
+  for (size_t i = 0; i < json_array_size(names) && i < reporters + SIGNATURE_FRAMES; i++) {
+    json_array_append(signature, json_array_get(names, i));
+    if (i >= reporters && repeats(names, i) > 1) return true;
   }
   return false;
 }
@@ -114,12 +62,26 @@ static bool is_assertion(const json_t *crash) {
   return text_is(crash, "kind", "assertion-failure");
 }
 
-void sign_crash(json_t *crash, const json_t *own) {
+bool is_on_purpose(const json_t *crash, const struct grouping *grouping) {
+  static const char *const kinds[] = {
+      "ABRT", "TRAP", "ILL", "assertion-failure", "uncaught-exception", RUST_PANIC, NULL};
+  return grouping->version >= GROUPING_BY_CAUSE && matches(text_at(crash, "kind"), kinds);
+}
+
+void sign_crash(json_t *crash, const json_t *own, const struct grouping *grouping) {
+  json_t *names = json_array();
   json_t *signature = json_array();
   json_t *shown = json_array();
+  for (size_t i = 0; i < json_array_size(own); i++)
+    json_array_append(names, stable_name(own, i, grouping->version));
   const char *recursion = "cycle";
-  if (!text_is(crash, "kind", "stack-overflow") || !sign_cycle(own, signature, shown))
-    recursion = sign_top(own, signature, shown) ? "cut" : "none";
+  if (!text_is(crash, "kind", "stack-overflow") || !sign_cycle(own, names, signature, shown)) {
+    size_t reporters = is_on_purpose(crash, grouping) ? count_reporters(own) : 0;
+    for (size_t i = reporters; i < json_array_size(own) && i < reporters + SHOWN_FRAMES; i++)
+      json_array_append(shown, json_array_get(own, i));
+    recursion = sign_top(names, reporters, signature) ? "cut" : "none";
+  }
+  json_decref(names);
   json_t *hashed = json_pack("[sO]", text_at(crash, "kind"), signature);
   if (is_assertion(crash)) json_array_append(hashed, json_object_get(crash, "summary"));
   char *hash = digest_json(hashed);
@@ -178,7 +140,7 @@ bool same_bug(const json_t *one, const json_t *other) {
 
 char *crash_site(const json_t *crash) {
   const json_t *frame = top_frame(crash);
-  if (!has_source(frame)) return copy_string(text_at(frame, "module"));
+  if (!*text_at(frame, "file")) return copy_string(text_at(frame, "module"));
   const char *file = file_name(text_at(frame, "file"));
   json_int_t line = number_at(frame, "line");
   return line ? format("%s:%lld", file, line) : copy_string(file);

@@ -2,14 +2,18 @@
 #ifndef CLOSUREX_TRIAGE_SIGNATURE_H
 #define CLOSUREX_TRIAGE_SIGNATURE_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "afl-plugin/cli/triage/run/recipe.h"
 
-// Those of `frames` (see symbols.h) that belong to the program, down to `main`.
-json_t *own_frames(const json_t *frames);
+// Two of the kinds of crash.
+#define HANG "hang"
+#define RUST_PANIC "rust-panic"
+
+// Whether the program ended itself, by a `crash` that has a `kind`, in a way that `grouping` knows.
+bool is_on_purpose(const json_t *crash, const struct grouping *grouping);
 
 // Adds to a `crash` that has a `kind` and a `summary`: frames, signature, recursion and stack_hash.
-void sign_crash(json_t *crash, const json_t *own);
+// `own` comes from frames.h.
+void sign_crash(json_t *crash, const json_t *own, const struct grouping *grouping);
 
 // True for equal stack hashes, and for crashes that differ only in how a recursion led to them, or
 // in what a bad access on one source line happened to hit.

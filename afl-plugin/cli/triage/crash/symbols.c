@@ -1,9 +1,10 @@
 // From addresses to function names and source lines.
 #include "afl-plugin/cli/triage/crash/symbols.h"
 
-#include <dlfcn.h>
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <libiberty/demangle.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,20 +49,20 @@ static struct module *module_at(const char *path) {
   return module;
 }
 
-// C++ names stay mangled on a machine that has no C++ library.
+bool is_rust_symbol(const char *symbol) {
+  return fnmatch("_R[A-Z]*", symbol, 0) == 0 || fnmatch("_ZN*$LT$*", symbol, 0) == 0 ||
+         fnmatch("_ZN*17h????????????????E*", symbol, 0) == 0;
+}
+
 static char *demangle(const char *symbol) {
-  static char *(*demangler)(const char *, char *, size_t *, int *);
-  if (!starts_with(symbol, "_Z")) return copy_string(symbol);
-  void *library = demangler ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-  if (library) *(void **)&demangler = dlsym(library, "__cxa_demangle");
-  char *name = demangler ? demangler(symbol, NULL, NULL, NULL) : NULL;
+  char *name = cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS);
   return name ? name : copy_string(symbol);
 }
 
-static json_t *make_frame(const struct module *module, const char *symbol, const char *file,
-                          int line) {
-  if (strcmp(symbol, "_ZL4main") == 0) symbol = "main"; // as closurex-cc renames it
-  char *function = demangle(symbol);
+static json_t *make_frame(const struct module *module, const char *symbol, const char *whole_symbol,
+                          const char *file, int line) {
+  if (strcmp(symbol, "_ZL4main") == 0) symbol = whole_symbol = "main"; // as closurex-cc renames it
+  char *function = demangle(whole_symbol);
   json_t *frame = json_pack("{sosososiso}", "function", json_text(function), "symbol",
                             json_text(symbol), "file", json_text(file ? file : ""), "line", line,
                             "module", json_text(file_name(module->path)));
@@ -112,10 +113,12 @@ static json_t *symbol_table_frame(const struct module *module, Dwarf_Addr addres
   GElf_Off offset = 0;
   GElf_Sym entry = {0};
   const char *name = dwfl_module_addrinfo(module->elf, address, &offset, &entry, NULL, NULL, NULL);
-  // What follows a dot marks a copy that the optimiser made.
-  char *symbol = name && offset < entry.st_size ? format("%.*s", (int)strcspn(name, ".@"), name)
-                                                : format("+0x%" PRIx64, address);
-  json_t *frame = make_frame(module, symbol, file, line);
+  bool named = name && offset < entry.st_size;
+  // What follows a dot marks a copy that the optimiser made, but Rust writes some `::` as two dots.
+  char *symbol =
+      named ? format("%.*s", (int)strcspn(name, ".@"), name) : format("+0x%" PRIx64, address);
+  json_t *frame =
+      make_frame(module, symbol, named && is_rust_symbol(name) ? name : symbol, file, line);
   free(symbol);
   return frame;
 }
@@ -139,7 +142,10 @@ static json_t *look_up(const struct module *module, Dwarf_Addr address) {
   json_t *frames = json_array();
   for (int i = scopes.count - 1; i >= 0; i--) {
     Dwarf_Die *function = &scopes.functions[i];
-    json_array_append_new(frames, make_frame(module, symbol_of(function), file, line));
+    json_t *frame = make_frame(module, symbol_of(function), symbol_of(function), file, line);
+    if (dwarf_hasattr_integrate(function, DW_AT_noreturn))
+      json_object_set_new(frame, "noreturn", json_true());
+    json_array_append_new(frames, frame);
     file = dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL);
     line = (int)number_of(function, DW_AT_call_line);
   }

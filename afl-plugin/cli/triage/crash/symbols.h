@@ -5,13 +5,17 @@
 
 #include <elfutils/libdwfl.h>
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 // The frames at a link-time `address` of the ELF file `path`, inlined functions first. Each has
 //   function  for reading        symbol  the mangled name, or +0xOFFSET if there is no name
 //   file, line  "" and 0 if not known    module  the name of the ELF file
+//   noreturn  true, if the function was declared so
 // The list belongs to the cache.
 const json_t *frames_at(const char *path, uint64_t address);
+
+bool is_rust_symbol(const char *symbol);
 
 // A `find_debuginfo` callback that finds nothing: a stack hash must depend on a bundle's files
 // alone, and not on which debug packages a machine has.

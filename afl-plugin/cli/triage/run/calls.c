@@ -1,4 +1,4 @@
-// What a traced target asks of the files and the network. x86-64 only.
+// What a traced target asks of the files and the network.
 #include "afl-plugin/cli/triage/run/calls.h"
 
 #include <errno.h>
@@ -8,21 +8,28 @@
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/values.h"
 
-enum { MOST_PATHS = 2000 };
+enum { MOST_PATHS = 2000, MOST_OPENING = 64 };
+
+// An open() that a thread is in. The kernel tells the arguments only on the way in.
+struct opening {
+  pid_t tid; // 0 if unused
+  char *path;
+  unsigned long flags;
+};
 
 static void read_string(pid_t tid, unsigned long address, char text[PATH_MAX]) {
   for (size_t at = 0; at < PATH_MAX - 1; at++) {
     // Aligned words never reach into the next page, which may be unmapped.
+    size_t within = (address + at) % sizeof(long);
     errno = 0;
-    unsigned long word = ptrace(PTRACE_PEEKDATA, tid, (address + at) & ~7UL, 0);
-    text[at] = (char)(errno ? 0 : word >> 8 * ((address + at) & 7));
+    long word = ptrace(PTRACE_PEEKDATA, tid, address + at - within, 0);
+    text[at] = (char)(errno ? 0 : ((char *)&word)[within]);
     if (!text[at]) return;
   }
 }
@@ -65,18 +72,41 @@ static void note_open(json_t *result, char *path, unsigned long flags, long retu
   free(path);
 }
 
-void note_call(pid_t tid, json_t *result) {
-  struct user_regs_struct registers;
-  if (ptrace(PTRACE_GETREGS, tid, 0, &registers) != 0) return;
-  long returned = (long)registers.rax;
-  if (returned == -ENOSYS) return; // on the way in
-  if (registers.orig_rax == SYS_openat)
-    note_open(result, path_argument(tid, (int)registers.rdi, registers.rsi), registers.rdx,
-              returned);
-  else if (registers.orig_rax == SYS_open)
-    note_open(result, path_argument(tid, AT_FDCWD, registers.rdi), registers.rsi, returned);
-  else if (returned == -EROFS)
+static struct opening *find_opening(pid_t tid) {
+  static struct opening openings[MOST_OPENING];
+  for (size_t i = 0; i < MOST_OPENING; i++)
+    if (openings[i].tid == tid) return &openings[i];
+  return NULL;
+}
+
+static void note_entry(pid_t tid, const struct __ptrace_syscall_info *call) {
+  const uint64_t *arguments = call->entry.args;
+  struct opening *room = find_opening(0);
+  if (!room) return;
+  if (call->entry.nr == SYS_openat)
+    *room =
+        (struct opening){tid, path_argument(tid, (int)arguments[0], arguments[1]), arguments[2]};
+#ifdef SYS_open
+  if (call->entry.nr == SYS_open)
+    *room = (struct opening){tid, path_argument(tid, AT_FDCWD, arguments[0]), arguments[1]};
+#endif
+}
+
+static void note_exit(pid_t tid, long returned, json_t *result) {
+  struct opening *opening = find_opening(tid);
+  if (opening) {
+    note_open(result, opening->path, opening->flags, returned);
+    opening->tid = 0;
+  } else if (returned == -EROFS) {
     note_refusal(result, "a change to a file", EROFS);
-  else if (returned == -ENETUNREACH || returned == -ECONNREFUSED)
+  } else if (returned == -ENETUNREACH || returned == -ECONNREFUSED) {
     note_refusal(result, "a connection", -returned);
+  }
+}
+
+void note_call(pid_t tid, json_t *result) {
+  struct __ptrace_syscall_info call = {0};
+  ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call);
+  if (call.op == PTRACE_SYSCALL_INFO_ENTRY) note_entry(tid, &call);
+  if (call.op == PTRACE_SYSCALL_INFO_EXIT) note_exit(tid, call.exit.rval, result);
 }

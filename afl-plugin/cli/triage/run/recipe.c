@@ -21,6 +21,9 @@ json_t *recipe_to_json(const struct recipe *recipe) {
   json_object_set_new(json, "timeout_seconds", json_integer(recipe->timeout_seconds));
   json_object_set_new(json, "memory_mb", json_integer(recipe->memory_mb));
   json_object_set_new(json, "address_space_mb", json_integer(recipe->address_space_mb));
+  json_object_set_new(json, "hangs_count", json_boolean(recipe->hangs_count));
+  json_object_set_new(json, "grouping", json_integer(recipe->grouping.version));
+  json_object_set_new(json, "skipped_frames", json_exact_list(&recipe->grouping.skipped));
   return json;
 }
 
@@ -60,6 +63,16 @@ static const char *take_numbers(const json_t *json, struct recipe *recipe) {
   return NULL;
 }
 
+// The first release wrote neither member.
+static const char *take_grouping(const json_t *json, struct grouping *grouping) {
+  const json_t *skipped = json_object_get(json, "skipped_frames");
+  json_int_t version =
+      json_object_get(json, "grouping") ? number_at(json, "grouping") : GROUPING_FIRST;
+  if (version < GROUPING_FIRST || version > GROUPING_NEWEST) return "grouping";
+  grouping->version = (int)version;
+  return skipped && !exact_list(skipped, &grouping->skipped) ? "skipped_frames" : NULL;
+}
+
 const char *recipe_from_json(const json_t *json, struct recipe *recipe) {
   if (!exact_list(json_object_get(json, "arguments"), &recipe->arguments)) return "arguments";
   if (recipe->arguments.count == 0) return "arguments";
@@ -70,7 +83,9 @@ const char *recipe_from_json(const json_t *json, struct recipe *recipe) {
     return "input_on_stdin";
   if (!take_paths(json_object_get(json, "includes"), &recipe->includes)) return "includes";
   if (!take_flag(json_object_get(json, "aslr"), &recipe->aslr)) return "aslr";
-  return take_numbers(json, recipe);
+  recipe->hangs_count = flag_at(json, "hangs_count");
+  const char *wrong = take_grouping(json, &recipe->grouping);
+  return wrong ? wrong : take_numbers(json, recipe);
 }
 
 struct recipe unpinned_recipe(const struct recipe *pinned) {
@@ -83,9 +98,21 @@ struct recipe unpinned_recipe(const struct recipe *pinned) {
   return recipe;
 }
 
+struct recipe hang_recipe(const struct recipe *recipe, int seconds) {
+  struct recipe copy = *recipe;
+  copy.hangs_count = true;
+  copy.timeout_seconds = seconds;
+  return copy;
+}
+
+const char *placeholder_of(const struct recipe *recipe) {
+  const char *placeholder = variable_in(&recipe->environment, PLACEHOLDER_VARIABLE);
+  return placeholder && *placeholder ? placeholder : "@@";
+}
+
 bool names_input(const struct recipe *recipe) {
   for (size_t i = 1; i < recipe->arguments.count; i++)
-    if (strstr(recipe->arguments.items[i], "@@")) return true;
+    if (strstr(recipe->arguments.items[i], placeholder_of(recipe))) return true;
   return false;
 }
 

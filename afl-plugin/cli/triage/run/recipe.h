@@ -10,8 +10,9 @@
 // Our own folder inside the sandbox.
 #define INSIDE "/run/closurex"
 #define SEED_VARIABLE "CLOSUREX_SEED"
+#define PLACEHOLDER_VARIABLE "AFL_INPUT_PLACEHOLDER"
 
-enum { TRIES = 10, MOST_SECONDS = 86400, MOST_MB = 1 << 24 };
+enum { TRIES = 10, HANG_TRIES = 3, MOST_SECONDS = 86400, MOST_MB = 1 << 24 };
 
 enum isolation {
   SANDBOX_OVERLAYS, // writable folders are overlays that are thrown away
@@ -19,9 +20,22 @@ enum isolation {
   NO_SANDBOX,
 };
 
+// Bundles replay by the rules that made them, so old versions stay.
+enum {
+  GROUPING_FIRST = 1,
+  GROUPING_BY_CAUSE, // looks past the ways in which programs and libraries end themselves
+  GROUPING_NEWEST = GROUPING_BY_CAUSE,
+};
+
+// How a run's stack becomes its stack hash.
+struct grouping {
+  int version;
+  struct strings skipped; // the user's patterns
+};
+
 struct recipe {
   char *program;              // absolute, as are all paths here
-  struct strings arguments;   // from argv[0]; `@@` stands for the input's path
+  struct strings arguments;   // from argv[0]; the placeholder stands for the input's path
   struct strings environment; // NAME=VALUE; the run gets nothing else
   char *cwd;
   char *input_path; // where the run finds its input in the sandbox
@@ -29,8 +43,10 @@ struct recipe {
   bool aslr;
   int crash_exit_code; // -1 for none
   int timeout_seconds, memory_mb;
+  bool hangs_count;        // a run that is out of time is a hang, rather than unknown
   int address_space_mb;    // afl-fuzz's -m; 0 for none
   struct strings includes; // data files and folders
+  struct grouping grouping;
 
   // The rest belongs to this machine, and is not recorded.
   enum isolation isolation;
@@ -47,6 +63,10 @@ const char *recipe_from_json(const json_t *json, struct recipe *recipe);
 
 // A copy without a seed and with ASLR. It shares the strings of `pinned`.
 struct recipe unpinned_recipe(const struct recipe *pinned);
+// A copy in which a run that lasts `seconds` is a hang. It shares the strings too.
+struct recipe hang_recipe(const struct recipe *recipe, int seconds);
+// `@@`, unless the campaign chose another.
+const char *placeholder_of(const struct recipe *recipe);
 bool names_input(const struct recipe *recipe);
 // The file or folder on this machine that a run sees at `path`.
 char *source_of(const struct recipe *recipe, const char *path);

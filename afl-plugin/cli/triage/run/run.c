@@ -97,11 +97,12 @@ static struct run launch(const struct recipe *recipe, const struct recipe *as_ru
   return run;
 }
 
-// As afl-fuzz does, this replaces the first `@@` of an argument.
-static char *fill_in(const char *argument, const char *input_path) {
-  const char *mark = strstr(argument, "@@");
+// As afl-fuzz does, this replaces the first placeholder of an argument.
+static char *fill_in(const char *argument, const char *placeholder, const char *input_path) {
+  const char *mark = strstr(argument, placeholder);
   if (!mark) return copy_string(argument);
-  return format("%.*s%s%s", (int)(mark - argument), argument, input_path, mark + 2);
+  return format("%.*s%s%s", (int)(mark - argument), argument, input_path,
+                mark + strlen(placeholder));
 }
 
 // Only a sandbox can show a staged file at its recorded path.
@@ -123,7 +124,7 @@ static char *build_command(const struct recipe *recipe, const char *input_path,
   strings_add(command, copy_string(recipe->arguments.items[0]));
   if (recipe->loader) strings_add(command, program);
   for (size_t i = 1; i < recipe->arguments.count; i++)
-    strings_add(command, fill_in(recipe->arguments.items[i], input_path));
+    strings_add(command, fill_in(recipe->arguments.items[i], placeholder_of(recipe), input_path));
   return recipe->loader ? copy_string(command->items[0]) : program;
 }
 
@@ -167,6 +168,23 @@ static char *try_sandbox(struct recipe *recipe, enum isolation isolation) {
   return reason;
 }
 
+// Ubuntu sets this from 24.04 on.
+static bool apparmor_refuses_namespaces(void) {
+  char *value = read_file("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 16, NULL);
+  bool refuses = value && value[0] == '1';
+  free(value);
+  return refuses;
+}
+
+static const char *explain_refusal(const char *reason) {
+  if (starts_with(reason, "bwrap: ") && apparmor_refuses_namespaces())
+    return "AppArmor keeps it from making namespaces. Give bwrap a profile that allows 'userns', "
+           "or run\n"
+           "'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'.";
+  return "It needs bubblewrap (apt install bubblewrap) and the right to make namespaces, which\n"
+         "many containers lack.";
+}
+
 void choose_isolation(struct recipe *recipe) {
   if (recipe->isolation == NO_SANDBOX) {
     if (!recipe->input_on_stdin && !names_input(recipe))
@@ -180,7 +198,6 @@ void choose_isolation(struct recipe *recipe) {
   reason = try_sandbox(recipe, SANDBOX_COPIES);
   if (reason)
     fail("the sandbox cannot start, so nothing was run: %s\n"
-         "It needs bubblewrap (apt install bubblewrap) and the right to make namespaces, which\n"
-         "many containers lack. --no-sandbox runs the target with all your rights instead.",
-         reason);
+         "%s --no-sandbox runs the target with all your rights instead.",
+         reason, explain_refusal(reason));
 }

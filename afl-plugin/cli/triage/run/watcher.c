@@ -22,7 +22,7 @@
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/run/calls.h"
 #include "afl-plugin/cli/triage/run/recipe.h"
-#include "afl-plugin/cli/triage/run/unwind.h"
+#include "afl-plugin/cli/triage/run/sampler.h"
 #include "afl-plugin/cli/triage/values.h"
 
 enum {
@@ -38,6 +38,7 @@ struct job {
   pid_t pid;
   int64_t deadline;
   json_t *result;
+  struct sampler sampler;
 };
 
 static volatile sig_atomic_t ticked;
@@ -124,14 +125,18 @@ static void enforce_limits(struct job *job) {
     return;
   bool gently = job->watch == WATCH_TOOL && late && !json_object_get(job->result, "limit");
   json_object_set_new(job->result, "limit", json_string(late ? "time" : "memory"));
+  bool hangs = late && job->recipe.hangs_count && job->watch == WATCH_SIGNALS;
+  if (hangs && request_sample(&job->sampler, job->pid)) return;
   kill(job->pid, gently ? SIGINT : SIGKILL);
-  job->deadline += TOOL_GRACE_MS;
+  if (gently) job->deadline += TOOL_GRACE_MS;
 }
 
 static void resume(struct job *job, pid_t tid, int status) {
   long signal = WSTOPSIG(status);
   int event = status >> 16;
-  if (signal == SIGSTOP) {
+  if (event == 0 && take_sample(&job->sampler, tid, (int)signal)) {
+    signal = 0;
+  } else if (signal == SIGSTOP) {
     long options =
         PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
     ptrace(PTRACE_SETOPTIONS, tid, 0, options);
@@ -168,6 +173,7 @@ static void run(struct job *job) {
   int errors = start(job);
   int status = wait_for_end(job);
   kill(-job->pid, SIGKILL);
+  if (job->sampler.stacks) json_object_set_new(job->result, "samples", job->sampler.stacks);
   char error[256] = "";
   if (read(errors, error, sizeof error - 1) > 0)
     json_object_set_new(job->result, "error", json_text(error));

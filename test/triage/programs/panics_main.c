@@ -1,0 +1,4 @@
+// Calls panics.rs.
+int parse(void);
+
+int main(void) { return parse(); }
