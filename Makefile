@@ -1,7 +1,7 @@
 # Builds ClosureX into $(BUILD). The targets and settings are described in docs/building.md.
 #
 #   make                       build; installs nothing
-#   make demo, test, lint, bench, deb    each first installs the Debian packages that it lacks
+#   make demo, test, test-systems, lint, bench, deb    each first installs the packages that it lacks
 #   make install, uninstall    under $(DESTDIR)$(PREFIX)
 
 BUILD ?= build

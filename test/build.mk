@@ -1,8 +1,8 @@
 # The demo, the tests and the benchmark. Each installs what it lacks, builds, and then runs.
 
-.PHONY: demo test bench
+.PHONY: demo test test-systems bench
 
-ifneq ($(filter demo test bench,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test test-systems bench,$(MAKECMDGOALS)),)
 ifneq ($(abspath $(BUILD)),$(abspath build))
 $(error The demo, the tests and the benchmark use the tree in build/: leave BUILD unset)
 endif
@@ -15,6 +15,11 @@ demo: packages-demo
 test: packages-test
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	@$(WITH_AFL) test/run
+
+# Each of these tests starts a part of the suite, which uses every core by itself.
+test-systems: packages-test-systems
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(WITH_AFL) test/run test/systems --numprocesses=0 --verbosity=1
 
 bench: packages-bench
 	@$(MAKE) $(SUBMAKE_FLAGS) all
