@@ -29,12 +29,16 @@ def pytest_addoption(parser):
     parser.addoption("--sequences", type=int, default=2000, help="size of the state property test")
     parser.addoption("--storm-runs", type=int, default=2000, help="size of each kill storm")
     parser.addoption("--soak-runs", type=int, default=10000, help="size of the soak test")
+    parser.addoption("--disable", action="append", default=[], metavar="NAME",
+                     help="a speed-up to switch off in every target, by CLOSUREX_DISABLE")
     parser.addoption("--cgroup", help="a control group in which tests may make one to cap memory")
 
 
-def pytest_configure():
+def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith(INHERITED_SETTINGS)]:
         del os.environ[name]
+    if names := config.getoption("--disable"):
+        os.environ["CLOSUREX_DISABLE"] = ",".join(names)
 
 
 def pytest_unconfigure(config):

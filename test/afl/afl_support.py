@@ -14,7 +14,7 @@ from typing import Sequence
 import pytest
 
 from support import paths
-from support.build import compile_program
+from support.build import cached_program
 from support.fuzzer import UNTUNED_MACHINE, Campaign
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -56,8 +56,9 @@ class Builder:
         key = (name, flags, reference, compiler, *env.items())
         if key not in self.built:
             output = self.folder / f"{len(self.built)}-{Path(name).stem}"
-            self.built[key] = compile_program(PROGRAMS / name, output, "-O0", *flags, env=env,
-                                              reference=reference, compiler=compiler)
+            shared = cached_program(PROGRAMS / name, "-O0", *flags, env=env, reference=reference,
+                                    compiler=compiler)
+            self.built[key] = Path(shutil.copy(shared, output))
         return self.built[key]
 
     def library(self, name: str, *flags: str, **settings) -> Path:

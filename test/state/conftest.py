@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support.build import compile_program
+from support.build import cached_program
 
-pytest.register_assert_rewrite("state.case", "state.letters", "state.sequences")
+pytest.register_assert_rewrite("state.case", "state.trial", "state.letters", "state.sequences")
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -18,13 +18,13 @@ def seed(request):
 
 
 @pytest.fixture(scope="session")
-def program(tmp_path_factory):
+def program():
     """Builds programs/NAME.c, or all of the folder programs/NAME, and returns the executable."""
     @functools.cache
     def build(name, *flags, reference=False, compiler=None):
         first, *others = sorted((PROGRAMS / name).glob("*.c")) or [PROGRAMS / f"{name}.c"]
-        return compile_program(first, tmp_path_factory.mktemp(name) / name, *others, "-w", *flags,
-                               reference=reference, compiler=compiler)
+        return cached_program(first, *others, "-w", *flags, name=name, reference=reference,
+                              compiler=compiler)
     return build
 
 

@@ -3,14 +3,31 @@
 from __future__ import annotations
 
 import random
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
 from support.forkserver import ForkServer, Run
+from support.stats import read_stats
+
+from .fates import IN_PLACE, check_fates, has_unexpected_forks
 
 STEP_BYTES = 5
+MEMORY_CALLS = {"brk", "madvise", "mmap", "mprotect", "mremap", "munmap"}
+# The causes for which an operation may cost a run its process. A run with none must keep it.
+CAUSES = {
+    "close_from": {"close_range"},
+    "create_timer": {"timer_create"},
+    "end_at_once": {"exit"},
+    "end_by_crash": {"crash"},
+    "join_thread": MEMORY_CALLS,  # no hook serves a run that has had a thread
+    "leave_thread": {"thread-alive", *MEMORY_CALLS},
+    "lower_limit": {"setrlimit"},
+    "protect": {"mprotect", "munmap"},
+    "set_slack": {"prctl"},
+}
 
 
 def random_steps(rng: random.Random, most: int) -> bytes:
@@ -60,17 +77,38 @@ class Batch:
         for index, (run, right) in enumerate(zip(runs, expected, strict=True)):
             assert observed(run) == observed(right), self.history(plain, runs, index)
 
+    def check_same_maps(self, plain: Path, runs: list[Run], forked: list[Run]) -> None:
+        for index, (run, right) in enumerate(zip(runs, forked, strict=True)):
+            assert run.edges() == right.edges(), self.history(plain, runs, index)
+
+    def check_in_place(self, plain: Path, ours: Path, expected: list[Run], folder: Path,
+                       env: dict[str, str], launcher: Sequence[str | Path] = ()) -> list[Run]:
+        """Plays the batch, and requires right results and a good cause for each new process."""
+        runs = self.play(ours, folder, env, launcher)
+        self.check_same(plain, runs, expected)
+        allowed, stats = self.fates(plain), read_stats(folder)
+        # Whether forking is faster depends on the machine's load. Checked runs never ask.
+        if "CLOSUREX_CHECK" not in env and has_unexpected_forks(allowed, stats):
+            self.check_in_place(plain, ours, expected, folder / "again",
+                                env | {"CLOSUREX_CHECK": "1"}, launcher)
+        else:
+            check_fates(allowed, runs, stats)
+        return runs
+
+    def fates(self, plain: Path) -> list[set[str]]:
+        """What may become of each run's process."""
+        start_up = bytes.fromhex(self.start_up["BEFORE_INPUT"])
+        lists = [start_up + steps for steps in self.inputs]
+        names = iter(re.findall(r"(\w+)\(", self.describe(plain, b"".join(lists))))
+        return [{IN_PLACE}.union(*(CAUSES.get(next(names), ()) for _ in steps[::STEP_BYTES]))
+                for steps in lists]
+
+    def describe(self, plain: Path, steps: bytes) -> str:
+        return subprocess.check_output([plain, "describe"], input=steps, env=self.scope).decode()
+
     def history(self, plain: Path, runs: list[Run], index: int) -> str:
         """Names the operations that led up to a run; * marks calls made without libc."""
         lists = {name: bytes.fromhex(steps) for name, steps in self.start_up.items()}
         lists |= {f"run {i}, pid {runs[i].pid}": self.inputs[i]
                   for i in range(max(index - 2, 0), index + 1)}
-        return "\n".join(
-            f"{name}: " + subprocess.check_output([plain, "describe"], input=steps,
-                                                  env=self.scope).decode()
-            for name, steps in lists.items())
-
-
-def starts_in_place(runs: list[Run]) -> bool:
-    """Later the runtime may find that forking is faster, which depends on the machine's load."""
-    return len({run.pid for run in runs[:30]}) < 15
+        return "\n".join(f"{name}: {self.describe(plain, steps)}" for name, steps in lists.items())

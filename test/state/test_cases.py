@@ -1,20 +1,12 @@
-"""Each program in cases/ gives the fork server's outcome, output and edge counts on every run."""
+"""Each program in cases/ gives the fork server's outcome, output and coverage on every run, and
+keeps or loses its process as it says."""
 
-import itertools
+from pathlib import Path
 
 import pytest
 
-from support.forkserver import ProtocolError
-
-from .case import Case, all_names
-
-SETTINGS = {
-    "default": {},
-    "checked": {"CLOSUREX_CHECK": "1"},
-    "main": {"CLOSUREX_SNAPSHOT": "main"},
-    "late": {"CLOSUREX_SNAPSHOT": "late"},
-    "late-checked": {"CLOSUREX_SNAPSHOT": "late", "CLOSUREX_CHECK": "1"},
-}
+from .case import BadCase, Case, all_names
+from .trial import Trial
 
 
 def builds():
@@ -30,26 +22,26 @@ def builds():
 
 @pytest.mark.parametrize("name, sanitizer", list(builds()))
 def test_case(name, sanitizer, seed, tmp_path):
-    case = Case.load(name)
-    order = case.schedule(seed)
-    plain = case.build(tmp_path / "plain", True, sanitizer)
-    ours = case.build(tmp_path / "ours", False, sanitizer)
-    variants = case.words("variants") or ["only"]
-
-    expected = {}
-    for variant in variants:
-        with case.start(plain, tmp_path / variant / "fork", {"VARIANT": variant}, True) as server:
-            expected[variant] = case.play(server, order)
-        case.check_reference(order, expected[variant])
-
-    failures = []
-    for variant, (setting, env) in itertools.product(variants, SETTINGS.items()):
-        with case.start(ours, tmp_path / variant / setting, {"VARIANT": variant, **env}) as server:
-            try:
-                runs = case.play(server, order)
-                case.check_same(order, runs, expected[variant])
-                case.check_in_place(order, runs)
-            except (AssertionError, ProtocolError) as error:
-                failures.append(f"{variant}, {setting}: {error}\n{server.stderr()[-300:]}")
+    case, failures = Case.load(name), []
+    for variant in case.words("variants"):
+        trial = Trial(case, seed, tmp_path / variant, variant, sanitizer)
+        stats = trial.campaign("auto")
+        # Where the default has kept one late snapshot, asking for that would change nothing.
+        is_late = (stats.get("snapshot"), stats.get("snapshots")) == ("late", "1")
+        for setting in case.words("settings"):
+            if not (is_late and setting.startswith("late")):
+                trial.campaign(setting)
+        failures += trial.failures
     if failures:
         pytest.fail("\n".join(failures), pytrace=False)
+
+
+@pytest.mark.parametrize("lines, complaint", [
+    (["inputs: a b"], "no `// expect:` line"),
+    (["inputs: a b c", "expect: in-place crash"], "2 words for 3 inputs"),
+    (["expect: in-place", "expect if asembly: brk"], "unknown key"),
+    (["expect: in-place", "round: 3"], "unknown key"),
+])
+def test_a_case_must_state_what_it_expects(lines, complaint):
+    with pytest.raises(BadCase, match=complaint):
+        Case.parse(Path("case.c"), "".join(f"// {line}\n" for line in lines))

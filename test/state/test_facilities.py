@@ -12,7 +12,8 @@ from support.stats import read_stats
 
 from .case import Case
 from .letters import check_letters
-from .sequences import Batch, starts_in_place
+from .sequences import Batch
+from .trial import Trial
 
 # Without these no program starts, or AFL++'s own fork server does not work.
 ESSENTIAL = {"brk", "clone", "close", "execve", "exit", "exit_group", "fstat", "futex", "mmap",
@@ -67,25 +68,25 @@ def test_sequences_stay_in_place_without_pagemap_scan(flags, program, deny, seed
     plain, ours = (program("operations", "-lm", *flags, reference=kind) for kind in (True, False))
     batch = Batch.draw(f"{seed}/old kernel", 60, start_up_steps=0)
     expected = batch.play(plain, tmp_path / "fork")
-    runs = batch.play(ours, tmp_path / "ours", launcher=deny(errno.ENOTTY, PAGEMAP_SCAN))
-    batch.check_same(plain, runs, expected)
-    assert starts_in_place(runs)
+    launcher = deny(errno.ENOTTY, PAGEMAP_SCAN)
+    if not flags:
+        batch.check_in_place(plain, ours, expected, tmp_path / "ours", {}, launcher)
+        return
+    # Where ASan's shadow was written is then a guess, and a wrong one costs a process.
+    for check in "0", "1":
+        runs = batch.play(ours, tmp_path / check, {"CLOSUREX_CHECK": check}, launcher)
+        batch.check_same(plain, runs, expected)
+    assert int(read_stats(tmp_path / "1")["runs_in_place"]) > len(runs) * 2 / 3
 
 
 @pytest.mark.parametrize("name", ["core-sparse-bss", "heap-huge-pages", "heap-sparse-discarded",
                                   "san-address-detects", "san-address-large-blocks", "san-leak",
                                   "san-memory"])
 def test_case_without_pagemap_scan(name, deny, seed, tmp_path):
-    case = Case.load(name)
-    order = case.schedule(seed)
-    with case.start(case.build(tmp_path / "plain", True), tmp_path / "fork", {}) as server:
-        expected = case.play(server, order)
-    with case.start(case.build(tmp_path / "build", False), tmp_path / "ours", {},
-                    launcher=deny(errno.ENOTTY, PAGEMAP_SCAN)) as server:
-        runs = case.play(server, order)
-        assert server.final_stats()["runs_in_place"] != "0"
-    case.check_same(order, runs, expected)
-    case.check_in_place(order, runs)
+    trial = Trial(Case.load(name), seed, tmp_path)
+    trial.conditions.add("no-pagemap-scan")
+    trial.campaign("auto", deny(errno.ENOTTY, PAGEMAP_SCAN))
+    assert not trial.failures
 
 
 def test_without_user_dispatch_the_snapshot_stays_at_main(program, deny, tmp_path):

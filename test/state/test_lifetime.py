@@ -86,7 +86,7 @@ def test_no_fork_or_clone_per_run(tmp_path):
         pytest.skip("strace is not installed")
     if subprocess.run(["strace", "-o", os.devnull, "true"]).returncode:
         pytest.skip("this machine does not allow tracing")
-    target, trace = Case.load("core-globals").build(tmp_path / "build", False), tmp_path / "trace"
+    target, trace = Case.load("core-globals").build().binary, tmp_path / "trace"
     campaign = fuzz(tmp_path, [target], execs=2000, env={"CLOSUREX_MODE": "strict"},
                     launcher=["strace", "-f", "-o", trace, "-e", "trace=fork,vfork,clone,clone3"])
     assert int(campaign.fuzzer_stats()["execs_done"]) >= 2000

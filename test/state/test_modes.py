@@ -15,9 +15,9 @@ NO_SECCOMP = (errno.ENOSYS, "seccomp", "prctl:0=22")
 
 
 @pytest.fixture(scope="module")
-def harmless(tmp_path_factory):
+def harmless():
     """A program that no input crashes or hangs."""
-    return Case.load("core-globals").build(tmp_path_factory.mktemp("modes") / "build", False)
+    return Case.load("core-globals").build().binary
 
 
 @pytest.mark.parametrize("name, value, choices", [

@@ -8,10 +8,12 @@ import shutil
 
 import pytest
 
-from .sequences import Batch, starts_in_place
+from .fates import IN_PLACE
+from .sequences import Batch
 
 BATCH_SIZE = 100
 SHARDS = 4
+FORKED = {"CLOSUREX_MODE": "fork"}
 QUICK = [{}, {"CLOSUREX_SNAPSHOT": "late"}, {"CLOSUREX_SNAPSHOT": "main"},
          {"CLOSUREX_SNAPSHOT": "late", "AFL_PYTHON_MODULE": "makes_input_come_by_file"}]
 SETTINGS = [{"CLOSUREX_CHECK": "1"}, *QUICK * 6]
@@ -20,19 +22,19 @@ SETTINGS = [{"CLOSUREX_CHECK": "1"}, *QUICK * 6]
 def compare_batches(program, flags, seed, sequences, folder, first_setting):
     plain = program("operations", "-lm", *flags, reference=True)
     ours = program("operations", "-lm", *flags)
-    in_place, variety = [], []
+    fates, variety = [], []
     settings = itertools.islice(itertools.cycle(SETTINGS), first_setting, None)
     for number, env in zip(range(-(-sequences // BATCH_SIZE)), settings):
         batch = Batch.draw(f"{seed}/{number}", BATCH_SIZE, narrow=number % 3 > 0,
                            only_memory=number % 3 == 2)
         expected = batch.play(plain, folder / "fork")
         variety.append(len({run.stdout for run in expected}))
-        runs = batch.play(ours, folder / "ours", env)
-        batch.check_same(plain, runs, expected)
-        in_place.append(starts_in_place(runs))
+        runs = batch.check_in_place(plain, ours, expected, folder / "ours", env)
+        batch.check_same_maps(plain, runs, batch.play(ours, folder / "forked", FORKED))
+        fates += batch.fates(plain)
         shutil.rmtree(folder)
     assert max(variety) > BATCH_SIZE / 2, "the digests say too little"
-    assert any(in_place), "few runs shared a process, so little was tested"
+    assert fates.count({IN_PLACE}) > len(fates) / 4, "few runs had to keep their process"
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))

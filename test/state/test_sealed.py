@@ -7,6 +7,8 @@ import random
 import pytest
 
 from support.forkserver import ForkServer
+from support.sealing import check_sealed
+from support.switches import is_off
 
 from .sequences import observed
 
@@ -45,8 +47,8 @@ def compare(program, flags, args, folder, inputs, env=None, name="file-calls", l
 def test_plain_calls_stay_sealed(program, seed, tmp_path, route, flags, env):
     rng = random.Random(seed)
     inputs = [draw_input(rng, 0) for _ in range(RUNS // 2)]
-    stats = compare(program, flags, ROUTES[route], tmp_path, inputs, env)
-    assert int(stats["runs_sealed"]) > 0
+    check_sealed(lambda attempt: compare(program, flags, ROUTES[route], tmp_path / str(attempt),
+                                         inputs, env), 0.9 * len(inputs))
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -75,7 +77,14 @@ def test_a_heap_kept_in_place_cannot_be_told_from_a_new_one(program, deny, seed,
     odd_steps = [*((kind, []) for kind in kinds), (201, ["early"]), (208, ["early"])]
     for number, (kind, args) in enumerate(odd_steps):
         inputs = [bytes([0, 101, 0, 102]) + draw_input(rng, 0) for _ in range(40)]
-        inputs[25:25] = [bytes([0, 101, kind, 101]) + draw_input(rng, 0)]
-        stats = compare(program, flags, args, tmp_path / str(number), inputs, env, "heap-calls",
-                        launcher)
-        assert int(stats["runs_sealed"]) > 0
+        inputs[37:37] = [bytes([0, 101, kind, 101]) + draw_input(rng, 0)]
+
+        def campaign(attempt):
+            return compare(program, flags, args, tmp_path / f"{number}-{attempt}", inputs, env,
+                           "heap-calls", launcher)
+
+        # A program that handles faults must get the real break, and moving that ends a seal.
+        if "-fsanitize=address" not in flags and (args or is_off("sealed-heap")):
+            campaign(0)
+        else:
+            check_sealed(campaign, 35)

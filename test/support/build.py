@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
+import functools
+import hashlib
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -30,3 +34,34 @@ def compile_program(source: Path, output: Path, *flags: str | Path, reference: b
     if done.returncode:
         raise BuildError(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
     return output
+
+
+def cached_program(source: Path, *flags: str | Path, name: str = "", reference: bool = False,
+                   compiler: str | Path | None = None, env: dict[str, str] | None = None) -> Path:
+    """Like compile_program, but builds again only if a source, a header or a tool has changed.
+
+    All test processes share the result. Copy it to tell a test's processes from the others'.
+    """
+    compiler = compiler or compiler_for(source, reference)
+    words = [str(word) for word in (compiler, source, *flags)]
+    key = hashlib.sha256(repr((words, name, env)).encode()).hexdigest()[:16]
+    folder = paths.BUILD / "test-cache" / f"{source.stem}-{key}"
+    folder.mkdir(parents=True, exist_ok=True)
+    output, stamp = folder / (name or source.stem), folder / ".stamp"
+    needs = [*filter(os.path.isfile, [*words, *(env or {}).values()]), shutil.which(compiler),
+             *shared_by_all_programs()]
+    if compiler in (paths.CC, paths.CXX):
+        needs += [*paths.RUNTIME.parent.iterdir(), *paths.INCLUDE.iterdir()]
+    version = repr([(info.st_mtime_ns, info.st_size) for info in map(os.stat, needs)])
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists() or stamp.read_text() != version:
+            stamp.unlink(missing_ok=True)
+            compile_program(source, output, *flags, compiler=compiler, env=env)
+            stamp.write_text(version)
+    return output
+
+
+@functools.cache
+def shared_by_all_programs() -> list[str | Path]:
+    return [__file__, shutil.which(paths.AFL_CC), *sorted(paths.TESTS.rglob("*.h"))]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
+import re
 import resource
 import select
 import signal
@@ -12,7 +13,7 @@ import struct
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from .processes import parent_of
 from .stats import read_stats
@@ -56,6 +57,21 @@ class Run:
     def edge_counts(self) -> list[int]:
         """Edge numbers may differ between two builds; how often edges were hit may not."""
         return sorted(self.coverage[1:].replace(b"\0", b""))
+
+    def edges(self) -> dict[int, int]:
+        """The whole map, for comparing runs of one binary: each place that is not zero."""
+        return {hit.start(): hit[0][0] for hit in re.finditer(b"[^\0]", self.coverage)}
+
+
+@contextlib.contextmanager
+def no_core_dumps() -> Iterator[None]:
+    """For processes started meanwhile. A preexec_fn would make Python fork, which is far slower."""
+    limits = resource.getrlimit(resource.RLIMIT_CORE)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_CORE, limits)
 
 
 class Segment:
@@ -200,13 +216,12 @@ class ForkServer:
         os.dup2(status_write, STATUS_FD)
         # Two builds of a program get the same argv[0], so that they can print the same.
         program = [*launcher, binary] if launcher else ["target"]
-        with open(self.folder / ".stderr", "ab") as stderr:
+        with open(self.folder / ".stderr", "ab") as stderr, no_core_dumps():
             self.process = subprocess.Popen(
                 [*program, *(arg.replace("@@", str(self.input_path)) for arg in args)],
                 executable=None if launcher else binary, cwd=self.folder, env=environment,
                 stdin=subprocess.DEVNULL if self.by_file else self.input_fd, stdout=self.stdout,
-                stderr=stderr, pass_fds=(CONTROL_FD, STATUS_FD), start_new_session=True,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)))
+                stderr=stderr, pass_fds=(CONTROL_FD, STATUS_FD), start_new_session=True)
         for fd in (control_read, status_write, CONTROL_FD, STATUS_FD):
             os.close(fd)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 
 
@@ -15,5 +16,8 @@ def read_stats(path: Path) -> dict[str, str]:
 
 def replaced_by(stats: dict[str, str]) -> dict[str, int]:
     """How many runners each cause replaced."""
-    words = (word.rpartition("=") for word in stats.get("replaced_by", "").split())
-    return {cause: int(count) for cause, _, count in words}
+    causes: Counter[str] = Counter()
+    for word in stats.get("replaced_by", "").split():
+        cause, _, count = word.rpartition("=")
+        causes[cause] += int(count)
+    return dict(causes)

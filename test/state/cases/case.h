@@ -41,6 +41,9 @@ static void print_to(int fd, const char *format, ...) {
 
 #define dprintf print_to
 #define BEFORE_MAIN __attribute__((constructor)) static void before_main(void)
+// For code that runs a varying number of times, or after the run's end. A function with this mark
+// and a name that begins with uncounted_ leaves no coverage.
+#define UNCOUNTED __attribute__((noinline))
 #define SHOW(value) dprintf(1, "%s: %ld\n", #value, (long)(value))
 // A step without which the case would test nothing.
 #define MUST(step) ((step) ? (void)0 : give_up(#step, BROKEN))
@@ -108,10 +111,9 @@ static long milliseconds(clockid_t clock) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-// Uses CPU time. How often it loops varies, so cases that call it do not compare coverage.
-static void burn(long duration) {
-  long start = milliseconds(CLOCK_PROCESS_CPUTIME_ID);
-  while (milliseconds(CLOCK_PROCESS_CPUTIME_ID) - start < duration)
+// Uses this many milliseconds of CPU time.
+UNCOUNTED static void uncounted_burn(long duration) {
+  for (clock_t start = clock(); clock() - start < duration * (CLOCKS_PER_SEC / 1000);)
     for (volatile int i = 0; i < 100000; i++) {
     }
 }

@@ -2,7 +2,7 @@
 //
 // inputs: ok segv abort hang
 // outcomes: 'exit 0' 'signal SIGSEGV' 'signal SIGABRT' timeout
-// in-place: yes
+// expect: in-place crash crash killed
 #include <stdio.h>
 #include <stdlib.h>
 

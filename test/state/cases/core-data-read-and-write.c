@@ -2,7 +2,7 @@
 // elsewhere.
 //
 // inputs: a b c d e f g h
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 
 volatile char before[8][4096] = {{1}}, table[8][128 << 10] = {{1}}, after[8][4096];

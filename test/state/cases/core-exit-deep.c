@@ -2,7 +2,7 @@
 //
 // inputs: 0 3 255 258 r
 // outcomes: 'exit 0' 'exit 3' 'exit 255' 'exit 2' 'exit 7'
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // Exit handlers and destructors run once per run in the usual order, also those set up before main.
 //
 // inputs: '' a ab bax
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 

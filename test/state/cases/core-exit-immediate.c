@@ -2,7 +2,7 @@
 //
 // inputs: posix iso return
 // outcomes: 'exit 0' 'exit 5' 'exit 0'
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

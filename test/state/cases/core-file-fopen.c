@@ -2,8 +2,8 @@
 // read.
 //
 // inputs: 'one\x0atwo\x0a' 'three\x0afour\x0a' ''
+// expect: in-place
 // args: --input=@@
-// in-place: yes
 #include <stdio.h>
 #include <string.h>
 

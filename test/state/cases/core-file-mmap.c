@@ -1,8 +1,8 @@
 // An input file that is mapped, written to and never unmapped shows the current size and contents.
 //
 // inputs: hello x '' 'a longer input'
+// expect: in-place
 // args: @@
-// in-place: yes
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>

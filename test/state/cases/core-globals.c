@@ -1,7 +1,7 @@
 // Initialised, zeroed and function-local statics start from their first value.
 //
 // inputs: a bb '' ccc
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 
 int initialised = 7;

@@ -1,6 +1,7 @@
 // A run may overwrite, extend, rename, delete or replace its input file; the next gets its own.
 //
 // inputs: write grow rename delete replace mode none
+// expect: in-place
 // args: @@
 #include "case.h"
 

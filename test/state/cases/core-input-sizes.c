@@ -1,9 +1,9 @@
 // Empty, small and large inputs follow each other without bytes of one showing up in the next.
 //
 // inputs: '' ab 0123456789*500
+// expect: in-place
 // args: @@
 // rounds: 10
-// in-place: yes
 #include <stdio.h>
 #include <string.h>
 

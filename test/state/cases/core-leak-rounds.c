@@ -1,7 +1,7 @@
 // Memory that every run leaks does not pile up.
 //
+// expect: in-place
 // rounds: 300
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // main gets unmodified argv and envp vectors and strings on every run.
 //
 // inputs: a b
+// expect: in-place
 // args: key=value second
 // env: CASE_COLOUR=green
-// in-place: yes
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 //
 // inputs: '' a abcd
 // outcomes: 'exit 0' 'exit 1' 'exit 4'
+// expect: in-place
 // flags: -std=gnu89
-// in-place: yes
 #include <stdio.h>
 
 int calls;

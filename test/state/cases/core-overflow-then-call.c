@@ -2,8 +2,8 @@
 // own input.
 //
 // inputs: a b c d e f g h block globals
+// expect: in-place
 // rounds: 12
-// in-place: yes
 #include "case.h"
 
 extern unsigned __afl_map_size, *__afl_fuzz_len;

@@ -1,8 +1,8 @@
 // Scattered writes to a 64 MB zeroed array are all undone.
 //
 // inputs: a m z '\xff'
+// expect: in-place
 // rounds: 10
-// in-place: yes
 #include <stdio.h>
 
 char table[256][256 << 10];

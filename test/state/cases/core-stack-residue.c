@@ -1,7 +1,7 @@
 // An uninitialised local never holds bytes that an earlier run left on the stack.
 //
 // inputs: a b
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 
 enum { WORDS = 4096 };

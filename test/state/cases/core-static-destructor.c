@@ -1,7 +1,7 @@
 // A statically linked program runs its destructors in every run.
 //
+// expect: in-place
 // flags: -static
-// in-place: yes
 #include <stdio.h>
 
 __attribute__((destructor)) static void last(void) { puts("destructor"); }

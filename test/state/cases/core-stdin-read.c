@@ -1,7 +1,7 @@
 // Descriptor 0 is a seekable file at offset 0, and what read() stores in a global is undone.
 //
 // inputs: abcdefgh xy ''
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <unistd.h>
 

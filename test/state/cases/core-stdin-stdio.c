@@ -1,7 +1,7 @@
 // Buffered, pushed-back and end-of-file state of stdin does not reach the next input.
 //
 // inputs: 's 12 34 56' 'f whole input' 'u rest' ''
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 
 int main(void) {

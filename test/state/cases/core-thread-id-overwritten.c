@@ -1,7 +1,7 @@
 // A run that overwrites the thread id in libc's thread block does not pass that on.
 //
 // inputs: look smash
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 int main(void) {

@@ -1,7 +1,7 @@
 // Thread-local variables of the main thread start from the value they had before main.
 //
 // inputs: a bb
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 
 __thread int initialised = 5;

@@ -2,8 +2,8 @@
 //
 // inputs: caught exit destructor uncaught
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGABRT'
+// expect: in-place in-place in-place crash
 // flags: -std=c++17
-// in-place: yes
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>

@@ -1,8 +1,8 @@
 // Containers filled by static constructors have their first contents on every run.
 //
 // inputs: grow erase clear
+// expect: in-place
 // flags: -std=c++17
-// in-place: yes
 #include <cstdio>
 #include <map>
 #include <string>

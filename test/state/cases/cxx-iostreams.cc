@@ -1,7 +1,7 @@
 // cin starts good and empty and cout has its default format, with or without stdio synchronisation.
 //
 // inputs: 'h 255 17' 'u 12 34' 'f text' ''
-// in-place: yes
+// expect: in-place
 #include <iomanip>
 #include <iostream>
 

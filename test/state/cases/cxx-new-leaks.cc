@@ -1,9 +1,9 @@
 // Objects leaked with any form of new do not pile up, and one made before main can be deleted each
 // run.
 //
+// expect: in-place
 // flags: -std=c++17
 // rounds: 300
-// in-place: yes
 #include <cstdio>
 #include <fstream>
 #include <new>

@@ -2,7 +2,7 @@
 // run.
 //
 // inputs: '' ll t lt tlx
-// in-place: yes
+// expect: in-place
 #include <cstdio>
 #include <cstdlib>
 #include <string>

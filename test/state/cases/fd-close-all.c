@@ -1,6 +1,7 @@
 // A run may close descriptors 3 to 1023 as daemons do, and finds only its own open among them.
 //
 // inputs: close keep
+// expect: in-place
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>

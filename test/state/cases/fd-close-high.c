@@ -1,5 +1,6 @@
 // A run that closes descriptors one by one, far past 1024, finds none open but its own.
 //
+// expect: in-place
 // routes: yes
 // rounds: 3
 #include "case.h"

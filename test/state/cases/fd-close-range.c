@@ -1,6 +1,7 @@
 // close_range and closefrom close the program's descriptors, and the campaign goes on.
 //
 // inputs: from-3 all part mark unshare closefrom none
+// expect: close_range close_range close_range close_range close_range close_range in-place
 // routes: yes
 #include "case.h"
 

@@ -1,7 +1,7 @@
 // A file opened before main is open again, with its close-on-exec flag and stream buffer as before.
 //
 // inputs: read close flag
-// in-place: yes
+// expect: in-place
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>

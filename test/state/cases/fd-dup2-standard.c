@@ -1,7 +1,7 @@
 // Descriptors 0 and 1 are the fuzzer's files again after a run replaced or closed them.
 //
 // inputs: in out close none
-// in-place: yes
+// expect: in-place
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // Descriptors are closed however the run came by them, a message from itself included.
 //
 // inputs: passed event timer signal memory notify process none
+// expect: in-place
 // routes: yes
-// in-place: yes
 #include "case.h"
 #include <sys/socket.h>
 

@@ -2,8 +2,8 @@
 // it.
 //
 // inputs: close replace fcntl ioctl none
+// expect: in-place
 // routes: yes
-// in-place: yes
 #include "case.h"
 #include <sys/ioctl.h>
 

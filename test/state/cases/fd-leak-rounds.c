@@ -1,7 +1,7 @@
 // Descriptors start at 3 on every run, however many earlier runs leaked.
 //
+// expect: in-place
 // rounds: 300
-// in-place: yes
 #include <fcntl.h>
 #include <stdio.h>
 

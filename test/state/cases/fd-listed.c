@@ -1,6 +1,8 @@
 // A run may close all that /proc/self/fd lists, and a program that it starts finds nothing extra.
+// The list has ClosureX's own descriptors too, so the loop's edge counts differ.
 //
 // inputs: close child
+// expect: in-place
 // compare: outcome stdout
 #include "case.h"
 #include <dirent.h>

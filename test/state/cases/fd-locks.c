@@ -1,6 +1,7 @@
 // Record locks, flock and open-file locks end with their run, also on a file opened before main.
 //
 // inputs: record-old record-new flock open-file none
+// expect: in-place
 // routes: yes
 #include "case.h"
 #include <sys/file.h>

@@ -1,7 +1,7 @@
 // Pipes, socket pairs, epoll sets and directories left open are closed, and new ones start empty.
 //
 // inputs: all some
-// in-place: yes
+// expect: in-place
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>

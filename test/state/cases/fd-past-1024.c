@@ -1,8 +1,8 @@
 // A run that opens over a thousand descriptors leaves none to the next.
 //
 // inputs: many none
+// expect: in-place
 // launcher: prlimit --nofile=4096
-// in-place: yes
 #include "case.h"
 
 int main(void) {

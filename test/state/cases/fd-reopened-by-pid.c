@@ -1,8 +1,8 @@
 // A descriptor that the run has opened can be found under the run's own number in /proc.
 //
+// expect: in-place
 // args: @@
 // rounds: 20
-// in-place: yes
 #include "case.h"
 
 int main(int count, char **arguments) {

@@ -2,7 +2,7 @@
 //
 // inputs: serve drop crash
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT'
-// in-place: yes
+// expect: in-place in-place crash
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>

@@ -3,7 +3,7 @@
 //
 // inputs: a bb exit
 // outcomes: 'exit 0' 'exit 0' 'exit 2'
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,8 @@
 //
 // inputs: a bb crash
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT'
+// expect: in-place in-place crash
 // flags: -fsanitize=fuzzer
-// compare: outcome stdout
-// in-place: yes
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

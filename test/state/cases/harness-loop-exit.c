@@ -2,8 +2,7 @@
 //
 // inputs: ok zero three
 // outcomes: 'exit 0' 'exit 0' 'exit 3'
-// compare: outcome stdout
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,9 +2,9 @@
 //
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
+// expect: in-place crash
+// forked-first: 2
 // variants: libc syscall assembly proc
-// compare: outcome stdout
-// in-place: a
 #define _GNU_SOURCE
 #include "case.h"
 

@@ -1,9 +1,9 @@
 // A scratch file made before __AFL_LOOP holds nothing that an earlier run wrote.
 //
 // inputs: a bbb cccccc
+// expect: in-place
+// forked-first: 1
 // variants: unnamed memory named
-// compare: outcome stdout
-// in-place: yes
 #define _GNU_SOURCE
 #include "case.h"
 

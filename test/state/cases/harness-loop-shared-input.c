@@ -2,8 +2,7 @@
 //
 // inputs: abc 'a\x00b\xff' z crash
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGABRT'
-// compare: outcome stdout
-// in-place: yes
+// expect: in-place in-place in-place crash
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,7 @@
 // Each iteration of __AFL_LOOP sees the state of the first, whatever earlier ones leaked.
 //
 // inputs: a bb ccc
-// compare: outcome stdout
-// in-place: yes
+// expect: in-place
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

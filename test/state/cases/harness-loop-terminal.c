@@ -1,8 +1,8 @@
 // A pseudo-terminal made before __AFL_LOOP has the modes that it was made with in every run.
 //
 // inputs: quiet keep
-// compare: outcome stdout
-// in-place: yes
+// expect: in-place
+// forked-first: 1
 #define _GNU_SOURCE
 #include "case.h"
 #include <termios.h>

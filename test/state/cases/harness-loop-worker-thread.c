@@ -3,8 +3,9 @@
 //
 // inputs: a bb crash
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT'
+// expect: thread-alive thread-alive crash
+// forked-first: 1
 // flags: -pthread
-// compare: outcome stdout
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 // Advice on a part of a mapping splits it, which does not stop a later run's mapping from growing.
 //
 // inputs: advise grow
+// expect: in-place
 // routes: yes
-// in-place: yes
 #include "case.h"
 
 int main(void) {

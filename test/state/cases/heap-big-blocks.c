@@ -1,8 +1,8 @@
 // Blocks of 32 MB start clean and are given back whether or not the run frees them.
 //
 // inputs: leak free grow
+// expect: in-place
 // rounds: 6
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 

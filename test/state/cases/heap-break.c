@@ -1,8 +1,8 @@
 // The break is back after it grew, or fell below where it was before main, with the pages under it.
 //
 // inputs: grow shrink shrink-and-grow none
+// expect: in-place
 // routes: yes
-// in-place: grow none
 #include "case.h"
 
 static char *top;

@@ -1,8 +1,8 @@
 // Mappings at addresses that the run chose, far from all others, are gone in the next.
 //
 // inputs: hint fixed no-replace low moved none
+// expect: in-place
 // routes: yes
-// in-place: none
 #include "case.h"
 
 static char *const far = (char *)0x200000000000;

@@ -1,7 +1,7 @@
 // A block allocated before main is intact after runs that changed, freed or reallocated it.
 //
 // inputs: mutate free grow shrink
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

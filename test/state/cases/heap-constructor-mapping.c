@@ -3,6 +3,7 @@
 //
 // inputs: write unmap protect remap fault
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'exit 0' 'signal SIGSEGV'
+// expect: in-place in-place in-place in-place crash
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>

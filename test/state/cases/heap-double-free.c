@@ -2,7 +2,7 @@
 //
 // inputs: once twice late
 // outcomes: 'exit 0' 'signal SIGABRT' 'signal SIGABRT'
-// in-place: yes
+// expect: in-place crash crash
 #include <stdio.h>
 #include <stdlib.h>
 

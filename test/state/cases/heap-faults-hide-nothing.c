@@ -1,9 +1,9 @@
 // Faults in memory that a run maps and gives back do not cover for a first write somewhere else.
 //
 // inputs: 0 1 2 3 4 5 6 7 8 9 10 11
+// expect: in-place
 // routes: yes
 // rounds: 2
-// in-place: yes
 #include "case.h"
 
 static volatile char pages[3][12][PAGE];

@@ -1,6 +1,8 @@
 // Memory that has been freed does not count against a limit, whoever sets that and whenever.
 //
 // inputs: old new unlimited
+// expect: in-place
+// expect if late: setrlimit|in-place in-place in-place
 // variants: before early late
 // rounds: 6
 #include "case.h"

@@ -1,6 +1,7 @@
 // Memory that a run has freed does not count against CLOSUREX_RSS_LIMIT_MB.
 //
 // inputs: old new
+// expect: dirty-pages in-place
 // env: CLOSUREX_RSS_LIMIT_MB=64
 // rounds: 2
 #include "case.h"

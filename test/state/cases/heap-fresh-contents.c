@@ -1,7 +1,7 @@
 // malloc never hands out bytes written by an earlier run, and calloc hands out zeros.
 //
 // inputs: free keep
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // A heap in use before main may grow, be trimmed below its first size, and be tuned.
 //
 // inputs: grow release trim tune none
+// expect: in-place
 // sanitizers: none address
-// in-place: yes
 #include "case.h"
 #include <malloc.h>
 

@@ -2,8 +2,8 @@
 // not.
 //
 // inputs: fits beyond twice
+// expect: in-place
 // routes: yes
-// in-place: yes
 #include "case.h"
 
 enum { PAGES = 40 };

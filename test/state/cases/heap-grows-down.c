@@ -1,7 +1,7 @@
 // A coroutine's stack from before main grows downwards with no call, and is small again next time.
 //
 // inputs: shallow deep protect
-// in-place: shallow
+// expect: in-place untracked-write mprotect
 // rounds: 8
 #include "case.h"
 

@@ -2,7 +2,7 @@
 //
 // inputs: write discard protect overflow
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGSEGV'
-// in-place: write discard
+// expect: in-place in-place mprotect crash
 #include "case.h"
 
 enum { PAGES = 8, GUARD_INSTALL = 102 };

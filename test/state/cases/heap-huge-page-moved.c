@@ -1,7 +1,7 @@
 // Where new mappings get huge pages, one that is moved off its boundary still stands for one fault.
 //
 // inputs: 0 1 2 3 4 5 6 7
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static volatile char pages[8][PAGE];

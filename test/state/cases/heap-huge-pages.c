@@ -1,7 +1,7 @@
 // Writes to older memory that asked for huge pages are undone, though one fault maps many pages.
 //
 // inputs: 1 300 700 1500
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 enum { PAGES = 2048 };

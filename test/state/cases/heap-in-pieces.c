@@ -2,9 +2,10 @@
 // new one in each process that inherits it, and advice or other rights split it too.
 //
 // inputs: shrink steps regrow none
+// expect: in-place
+// expect if protected assembly: brk brk brk in-place
 // routes: yes
 // variants: grown advised protected holed
-// in-place: none
 #include "case.h"
 
 enum { PAGES = 24, THIRD = PAGES / 3 };

@@ -1,8 +1,8 @@
 // A preloaded jemalloc, with its own arenas and its own use of mmap and madvise, starts afresh.
 //
 // inputs: 1 40 900
+// expect: in-place
 // env: LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=dirty_decay_ms:0
-// in-place: yes
 #include "case.h"
 #include <dlfcn.h>
 

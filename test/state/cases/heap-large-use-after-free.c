@@ -3,8 +3,8 @@
 //
 // inputs: free keep stale
 // outcomes: 'exit 0' 'exit 0' 'signal SIGSEGV'
+// expect: in-place in-place crash
 // rounds: 8
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Blocks leaked through strdup, getline, asprintf and posix_memalign do not pile up.
 //
 // inputs: 'first line\x0asecond'
+// expect: in-place
 // rounds: 300
-// in-place: yes
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Older pages that a run discards or gives other advice about are as before in the next.
 //
 // inputs: discard discard-written discard-data free populate no-fork wipe none
+// expect: in-place in-place madvise in-place in-place in-place in-place in-place
 // routes: yes
-// in-place: discard discard-written none
 #include "case.h"
 
 enum { POPULATE_WRITE = 23 };

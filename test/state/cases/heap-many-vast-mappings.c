@@ -1,6 +1,7 @@
 // A run's mappings keep their contents even when together they cover a terabyte.
 //
 // inputs: few many
+// expect: in-place mmap
 #include "case.h"
 
 #define SIZE (16L << 30)

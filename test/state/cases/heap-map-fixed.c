@@ -1,8 +1,8 @@
 // Older memory that a run maps over or unmaps, wholly or in part, is back with its contents.
 //
 // inputs: cover cover-written seal file shared globals hole none
+// expect: in-place in-place in-place in-place in-place mmap in-place in-place
 // routes: yes
-// in-place: cover cover-written hole none
 #include "case.h"
 
 static char *old;

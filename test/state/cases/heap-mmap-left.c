@@ -1,7 +1,7 @@
 // Anonymous mappings made, moved or partly unmapped during a run are gone in the next.
 //
 // inputs: keep split move
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <sys/mman.h>
 

@@ -2,8 +2,8 @@
 //
 // inputs: seal patch-constant open-reserve write-constant new none
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGSEGV' 'exit 0' 'exit 0'
+// expect: in-place mprotect in-place crash in-place in-place
 // routes: yes
-// in-place: new none
 #include "case.h"
 
 static char *old, *reserve;

@@ -1,8 +1,8 @@
 // An older mapping that a run shrinks, grows, moves or moves another onto is back as it was.
 //
 // inputs: shrink grow move onto leave-empty new none
+// expect: in-place
 // routes: yes
-// in-place: shrink grow new none
 #include "case.h"
 
 static char *old;

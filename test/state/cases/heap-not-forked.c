@@ -1,6 +1,6 @@
 // A mapping marked MADV_DONTFORK before main is absent from every run.
 //
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static char *absent;

@@ -1,8 +1,8 @@
 // Writes to an older shared mapping last, as after a fork; writes to a private file mapping do not.
 //
 // inputs: 0 1 2
+// expect: in-place
 // history: yes
-// in-place: yes
 #include "case.h"
 
 static char *shared, *private;

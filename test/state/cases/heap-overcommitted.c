@@ -2,6 +2,7 @@
 // earlier runs did to it or mapped in its place.
 //
 // inputs: protect old new reserve other
+// expect: in-place
 // variants: counted uncounted
 // rounds: 8
 #include <sys/sysinfo.h>

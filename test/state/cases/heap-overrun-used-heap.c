@@ -3,8 +3,8 @@
 //
 // inputs: grow overrun small
 // outcomes: 'exit 0' 'signal SIGSEGV' 'exit 0'
+// expect: in-place crash in-place
 // rounds: 6
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

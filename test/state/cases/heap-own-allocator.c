@@ -1,7 +1,7 @@
 // A program that brings its own malloc keeps it, and its arena starts afresh.
 //
 // inputs: a bbbb
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 // A mapping from before main can be resized whole, although earlier runs changed parts of it.
 //
 // inputs: unmap discard protect resize
+// expect: in-place
 // routes: yes
-// in-place: yes
 #include "case.h"
 
 static char *area;

@@ -1,7 +1,7 @@
 // A run may unmap part of a reserve that earlier runs opened, and map something else there.
 //
 // inputs: open reuse
-// in-place: yes
+// expect: in-place
 // rounds: 8
 #include "case.h"
 

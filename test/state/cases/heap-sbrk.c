@@ -1,6 +1,7 @@
 // The program break goes back to where it was, and memory gained with sbrk is zero again.
 //
 // inputs: keep return
+// expect: in-place
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,6 +1,7 @@
 // A System V segment that a run attaches is detached at its end, and one from before main is back.
 //
 // inputs: attach detach none
+// expect: shmat shmdt in-place
 #include "case.h"
 #include <sys/shm.h>
 

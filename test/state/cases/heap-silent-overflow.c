@@ -1,8 +1,7 @@
 // A run that tramples the allocator's records without crashing does not make a later run crash.
 //
 // inputs: trample use
-// outcomes: 'exit 0' 'exit 0'
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 // Discarding one page of a vast, sparse mapping does not cover for a write to another.
 //
 // inputs: look discard write
+// expect: in-place
+// expect if no-pagemap-scan: in-place in-place untracked-write
 // rounds: 8
 #include "case.h"
 

@@ -1,9 +1,9 @@
 // Large blocks of many sizes, grown, shrunk, freed or leaked, are clean and keep their contents.
 //
 // inputs: 1 2 3 5 8 13 21 34
+// expect: in-place
 // sanitizers: none address
 // rounds: 3
-// in-place: yes
 #include "case.h"
 
 static long sample(const volatile char *block, size_t size) {

@@ -1,9 +1,8 @@
 // What a signal handler writes is restored, whichever call it has interrupted.
 //
 // inputs: a
+// expect: in-place
 // rounds: 200
-// compare: outcome stdout
-// in-place: yes
 #include "case.h"
 
 enum { PAGES = 256 };
@@ -12,6 +11,10 @@ static volatile char marks[PAGES][PAGE], fired;
 static int chosen;
 
 static void on_alarm(int number) { marks[chosen][0] = fired = 1; }
+
+UNCOUNTED static void uncounted_map_until_fired(int file) {
+  while (!fired) munmap(mmap(NULL, 16 * PAGE, PROT_READ, MAP_PRIVATE, file, 0), 16 * PAGE);
+}
 
 int main(void) {
   int stale = 0;
@@ -23,6 +26,6 @@ int main(void) {
   chosen = __builtin_ia32_rdtsc() / 64 % PAGES;
   signal(SIGALRM, on_alarm);
   ualarm(100 + chosen, 0);
-  while (!fired) munmap(mmap(NULL, 16 * PAGE, PROT_READ, MAP_PRIVATE, file, 0), 16 * PAGE);
+  uncounted_map_until_fired(file);
   return 0;
 }

@@ -1,6 +1,7 @@
 // Writes that the kernel makes for a run are undone, those that bypass the page's rights too.
 //
 // inputs: read memory-file other-process none
+// expect: in-place openat process_vm_writev in-place
 #include "case.h"
 #include <sys/uio.h>
 

@@ -1,6 +1,7 @@
 // A library loaded during one run is not loaded in the next, and starts fresh when loaded again.
 //
 // inputs: keep close skip
+// expect: in-place
 // library: dlopen
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 // Globals and heap of an instrumented shared library start over, and its edges are counted.
 //
 // inputs: a bbb
+// expect: in-place
 // library: instrumented
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 // A change of directory made by a library built without the wrapper is undone.
 //
 // inputs: move stay
+// expect: in-place
 // library: plain
 #include <stdio.h>
 #include <sys/stat.h>

@@ -3,8 +3,8 @@
 //
 // inputs: exit return
 // outcomes: 'exit 3' 'exit 0'
+// expect: in-place
 // library: plain
-// in-place: yes
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

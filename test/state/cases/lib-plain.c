@@ -1,8 +1,8 @@
 // A library built without the wrapper starts over too, and its destructor runs on every run.
 //
 // inputs: a bbb
+// expect: in-place
 // library: plain
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

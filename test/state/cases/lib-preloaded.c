@@ -2,9 +2,9 @@
 //
 // inputs: once twice
 // outcomes: 'exit 0' 'exit 5'
+// expect: in-place
 // library: dlopen
 // env: LD_PRELOAD=./libcase.so
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>

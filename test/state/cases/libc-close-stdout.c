@@ -1,7 +1,7 @@
 // The standard streams are open again after a run that closed them at exit, as GNU tools do.
 //
 // inputs: a bb
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // Variables that a run sets, replaces or removes are as before in the next run.
 //
 // inputs: set put unset clear
+// expect: in-place
 // env: CASE_OLD=original
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 //
 // inputs: err x gnu warn
 // outcomes: 'exit 2' 'exit 3' 'exit 4' 'exit 0'
-// in-place: yes
+// expect: in-place
 #include <err.h>
 #include <error.h>
 #include <stdio.h>

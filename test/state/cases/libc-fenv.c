@@ -1,8 +1,8 @@
 // The floating-point rounding mode and exception flags start from their defaults.
 //
 // inputs: up down zero
+// expect: in-place
 // flags: -lm
-// in-place: yes
 #include <fenv.h>
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // Streams redirected with freopen point at their first files again, and temporary files are closed.
 //
 // inputs: in out tmp
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 
 int main(void) {

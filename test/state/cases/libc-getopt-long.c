@@ -1,8 +1,8 @@
 // getopt_long starts from its first state and finds argv in the original order.
 //
 // inputs: a b
+// expect: in-place
 // args: @@ -v --level=3 operand -o name
-// in-place: yes
 #include <getopt.h>
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // The state that strtok, rand, hsearch and errno keep inside libc starts over.
 //
 // inputs: a seed
-// in-place: yes
+// expect: in-place
 #include <errno.h>
 #include <search.h>
 #include <stdio.h>

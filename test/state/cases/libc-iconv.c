@@ -1,6 +1,7 @@
 // Converters work on every run although libc loads modules for them, and shift state starts over.
 //
 // inputs: 'caf\xe9' '\xa4'
+// expect: in-place
 #include <iconv.h>
 #include <stdio.h>
 

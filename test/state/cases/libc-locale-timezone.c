@@ -1,8 +1,8 @@
 // The locale and the time zone chosen by one run are not those of the next.
 //
 // inputs: locale zone none
+// expect: in-place
 // env: TZ=UTC0
-// in-place: yes
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>

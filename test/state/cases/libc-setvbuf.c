@@ -1,7 +1,7 @@
 // Each run finds stdout fully buffered, whatever buffering an earlier run chose.
 //
 // inputs: default none line own
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 // A change made through the 32-bit system call gate, which numbers calls differently, is undone.
 //
 // inputs: mask none
+// expect: syscall-999 in-place
 #include "case.h"
 
 enum { UMASK_32 = 60 };

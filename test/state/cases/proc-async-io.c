@@ -1,6 +1,7 @@
 // A kernel context for asynchronous I/O ends with its run.
 //
 // inputs: set-up none
+// expect: io_submit
 #include "case.h"
 
 static unsigned long *last_context;

@@ -1,7 +1,7 @@
 // A run starts as a forked child does: fork handlers have run once, and wipe-on-fork memory is
 // empty.
 //
-// in-place: yes
+// expect: in-place
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>

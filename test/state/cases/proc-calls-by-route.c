@@ -1,8 +1,8 @@
 // Handlers, timers, folder, mask and signal stack are put back, whichever code made the call.
 //
 // inputs: handler timer alarm folder folder-by-fd mask stack none
+// expect: in-place
 // routes: yes
-// in-place: yes
 #include "case.h"
 
 int main(void) {

@@ -1,7 +1,7 @@
 // The working directory and the file creation mask are as they were before main.
 //
 // inputs: chdir umask none
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>

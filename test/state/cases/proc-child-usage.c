@@ -1,8 +1,7 @@
 // What the children of earlier runs used is not charged to this run's children.
 //
 // inputs: child none
-// compare: outcome stdout
-// in-place: yes
+// expect: in-place
 #include "case.h"
 #include <sys/times.h>
 
@@ -17,7 +16,7 @@ int main(void) {
   SHOW(ticks.tms_cutime + ticks.tms_cstime);
   if (is("none")) return 0;
   pid_t child = fork();
-  if (child == 0) burn(8), _exit(0);
+  if (child == 0) uncounted_burn(8), _exit(0);
   SHOW(status_of(child));
   MUST(getrusage(RUSAGE_CHILDREN, &usage) == 0);
   SHOW(usage.ru_minflt > 0);

@@ -1,15 +1,10 @@
 // CPU time counts from the run's start, so a program's own budget never runs out because of earlier
 // runs.
 //
-// inputs: a b
-// outcomes: 'exit 0' 'exit 0'
-// rounds: 10
-// compare: outcome stdout
-#include <stdio.h>
-#include <sys/resource.h>
+// expect: in-place
+// rounds: 8
+#include "case.h"
 #include <sys/times.h>
-#include <time.h>
-#include <unistd.h>
 
 int main(void) {
   getchar();
@@ -22,8 +17,6 @@ int main(void) {
          usage.ru_utime.tv_sec + usage.ru_stime.tv_sec == 0 &&
              usage.ru_utime.tv_usec + usage.ru_stime.tv_usec < 200000,
          ticks.tms_utime + ticks.tms_stime < sysconf(_SC_CLK_TCK) / 5);
-  while (clock() - start < CLOCKS_PER_SEC / 25)
-    for (volatile int i = 0; i < 100000; i++) {
-    }
+  uncounted_burn(40);
   return 0;
 }

@@ -1,6 +1,7 @@
 // Root's privileges and root folder are back after a run that gave them up.
 //
 // inputs: user effective group groups root none
+// expect: setuid setresuid setgid setgroups chroot in-place
 // routes: yes
 #include "case.h"
 #include <grp.h>

@@ -1,18 +1,20 @@
 // daemon() ends the run with status 0, and the detached process is nothing to later runs.
 //
 // inputs: daemon none
-// compare: outcome stdout
+// expect: child-alive|in-place in-place
 #include "case.h"
 
 static int runs;
 
-int main(void) {
+UNCOUNTED static int uncounted_run(void) {
   read_word();
   SHOW(runs++);
   SHOW(waitpid(-1, NULL, WNOHANG));
   if (!is("daemon")) return 0;
-  MUST(daemon(0, 0) == 0);
+  if (daemon(0, 0)) return BROKEN;
   signal(SIGUSR1, SIG_IGN);
   runs = 100;
   return 7;
 }
+
+int main(void) { return uncounted_run(); }

@@ -2,7 +2,7 @@
 //
 // inputs: exit immediate none
 // outcomes: 'exit 3' 'exit 4' 'exit 0'
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 enum { AUTODISARM = 1U << 31 };

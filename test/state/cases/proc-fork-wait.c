@@ -1,7 +1,7 @@
 // The target's own child really ends when it exits, returns from main or crashes.
 //
 // inputs: exit return abort
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>

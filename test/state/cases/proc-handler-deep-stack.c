@@ -1,7 +1,6 @@
 // A signal that arrives during a memory call finds as much stack as at any other moment.
 //
-// compare: outcome stdout
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static volatile int handled;
@@ -12,7 +11,7 @@ static void on_alarm(int number) {
   handled++;
 }
 
-int main(void) {
+UNCOUNTED static int uncounted_run(void) {
   signal(SIGALRM, on_alarm);
   for (int round = 0; round < 10; round++) {
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 200}, NULL);
@@ -21,3 +20,5 @@ int main(void) {
   SHOW(handled);
   return 0;
 }
+
+int main(void) { return uncounted_run(); }

@@ -1,6 +1,7 @@
 // Memory that a run locked is not locked in the next.
 //
 // inputs: old new future none
+// expect: in-place in-place mlockall in-place
 // routes: yes
 #include "case.h"
 

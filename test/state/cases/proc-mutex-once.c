@@ -1,8 +1,8 @@
 // A mutex left locked is free again, pthread_once runs again and thread keys start over.
 //
 // inputs: a b
+// expect: in-place
 // flags: -pthread
-// in-place: yes
 #include <pthread.h>
 #include <stdio.h>
 

@@ -1,6 +1,7 @@
 // A run may enter a user namespace of its own; the next is outside it.
 //
 // inputs: enter none
+// expect: unshare in-place
 #include "case.h"
 #include <sched.h>
 

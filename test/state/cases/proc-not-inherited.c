@@ -1,6 +1,6 @@
 // Timers, pending signals and memory locks from before main stay behind, as they do in a fork.
 //
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static timer_t timer;

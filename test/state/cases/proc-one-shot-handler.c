@@ -2,6 +2,7 @@
 //
 // inputs: once twice none
 // outcomes: 'exit 0' 'signal SIGUSR1' 'exit 0'
+// expect: in-place crash in-place
 #include "case.h"
 
 static void handle(int number) { write(1, "handled\n", 8); }

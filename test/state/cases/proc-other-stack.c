@@ -2,7 +2,7 @@
 //
 // inputs: exit immediate return
 // outcomes: 'exit 3' 'exit 4' 'exit 0'
-// in-place: yes
+// expect: in-place
 #include "case.h"
 #include <ucontext.h>
 

@@ -1,6 +1,7 @@
 // A run has no parent-death signal and is no subreaper, unless it asks for that itself.
 //
 // inputs: signal reaper none
+// expect: in-place prctl in-place
 // routes: yes
 #include "case.h"
 

@@ -1,6 +1,7 @@
 // The peak memory use that getrusage reports is this run's, not that of a larger run before it.
 //
 // inputs: large small
+// expect: in-place
 // rounds: 3
 // differs: resident memory includes pages that the runner keeps for reuse
 #include "case.h"

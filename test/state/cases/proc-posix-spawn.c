@@ -1,7 +1,7 @@
 // posix_spawn works on every run, and what its child does to itself is not taken for the run's.
 //
 // inputs: found missing
-// in-place: yes
+// expect: in-place
 #include "case.h"
 #include <spawn.h>
 

@@ -2,7 +2,7 @@
 //
 // inputs: armed deleted thread fatal none
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGALRM' 'exit 0'
-// compare: outcome stdout
+// expect: timer_create timer_create timer_create crash in-place
 #include "case.h"
 
 static void never(union sigval unused) { _exit(1); }

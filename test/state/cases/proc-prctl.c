@@ -1,6 +1,7 @@
 // What a run sets with prctl is back in the next.
 //
 // inputs: name dumpable slack capabilities huge none
+// expect: in-place in-place prctl prctl prctl in-place
 // routes: yes
 #include "case.h"
 

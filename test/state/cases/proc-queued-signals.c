@@ -1,7 +1,7 @@
 // Any number of real-time signals left queued are dropped, also if they were blocked before main.
 //
 // inputs: queue none
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static sigset_t realtime;

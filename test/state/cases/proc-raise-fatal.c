@@ -2,7 +2,7 @@
 //
 // inputs: kill term user none
 // outcomes: 'signal SIGKILL' 'signal SIGTERM' 'signal SIGUSR2' 'exit 0'
-// in-place: yes
+// expect: killed crash crash in-place
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -2,6 +2,7 @@
 //
 // inputs: group thread zero return
 // outcomes: 'exit 6' 'exit 8' 'exit 0' 'exit 0'
+// expect: exit exit exit in-place
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>

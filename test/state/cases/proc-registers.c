@@ -1,6 +1,7 @@
 // Processor state that a run can change without a call is back: x87 stack, GS base, key rights.
 //
 // inputs: x87 segment segment-by-call keys none
+// expect: in-place in-place arch_prctl in-place in-place
 #include "case.h"
 #include <asm/prctl.h>
 #include <cpuid.h>

@@ -1,5 +1,6 @@
 // A robust mutex in shared memory that a run still holds at its end tells the next its owner died.
 //
+// expect: set_robust_list
 // history: yes
 #include "case.h"
 

@@ -1,22 +1,25 @@
 // Priority, scheduling policy, CPU affinity and personality are back in the next run.
 //
 // inputs: nice policy affinity io personality none
+// expect: setpriority sched_setscheduler sched_setaffinity ioprio_set personality in-place
 // routes: yes
 #include "case.h"
 #include <sched.h>
 #include <sys/personality.h>
+#include <sys/utsname.h>
 
 enum { IOPRIO_PROCESS = 1, IOPRIO_LOWEST = 2 << 13 | 7 };
 
 int main(void) {
   cpu_set_t cpus;
+  struct utsname system;
   read_word();
   MUST(sched_getaffinity(0, sizeof cpus, &cpus) == 0);
   SHOW(CPU_COUNT(&cpus));
   SHOW(getpriority(PRIO_PROCESS, 0));
   SHOW(sched_getscheduler(0));
   SHOW(KERNEL(ioprio_get, IOPRIO_PROCESS, 0));
-  SHOW(personality(0xffffffff));
+  SHOW(uname(&system) == 0 && strncmp(system.release, "2.6", 3) == 0);
   CPU_ZERO(&cpus);
   CPU_SET(sched_getcpu(), &cpus);
   if (is("nice")) MUST(CALL(setpriority, PRIO_PROCESS, 0, 19) == 0);

@@ -2,6 +2,7 @@
 //
 // inputs: refuse tight violate none
 // outcomes: 'exit 0' 'exit 4' 'signal SIGSYS' 'exit 0'
+// expect: prctl prctl crash in-place
 // routes: yes
 #include "filter.h"
 

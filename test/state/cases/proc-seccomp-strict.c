@@ -2,6 +2,7 @@
 //
 // inputs: obey violate none
 // outcomes: 'exit 4' 'signal SIGKILL' 'exit 0'
+// expect: forked forked in-place
 // routes: yes
 #include "case.h"
 #include <linux/seccomp.h>

@@ -3,6 +3,7 @@
 //
 // inputs: recover crash none
 // outcomes: 'exit 0' 'signal SIGSEGV' 'exit 0'
+// expect: in-place crash in-place
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 // A System V semaphore taken with SEM_UNDO is given back when the run ends.
 //
 // inputs: take none
+// expect: semtimedop in-place
 #include "case.h"
 #include <sys/sem.h>
 

@@ -1,6 +1,7 @@
 // A run may lead a new session or process group; the next is an ordinary member of the first one.
 //
 // inputs: session group none
+// expect: setsid setpgid in-place
 // routes: yes
 #include "case.h"
 

@@ -1,6 +1,7 @@
 // What a run sets by writing to its files in /proc is back in the next.
 //
 // inputs: comm oom_score_adj none
+// expect: openat openat in-place
 #include "case.h"
 
 static void visit(const char *name, const char *value) {

@@ -2,7 +2,7 @@
 //
 // inputs: install ignore raise crash
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGSEGV'
-// in-place: yes
+// expect: in-place in-place in-place crash
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

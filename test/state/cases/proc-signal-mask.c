@@ -1,7 +1,7 @@
 // Signals that a run blocked are unblocked in the next, and those left pending are never delivered.
 //
 // inputs: block pending all none
-// in-place: yes
+// expect: in-place
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -2,6 +2,7 @@
 //
 // inputs: stop none
 // outcomes: timeout 'exit 0'
+// expect: killed in-place
 // rounds: 2
 #include "case.h"
 

@@ -2,7 +2,7 @@
 //
 // inputs: system popen exec missing
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'exit 9'
-// in-place: system
+// expect: in-place in-place|child-alive execve execve
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // What a second thread does to the whole process is undone, and so are its heap and its stack.
 //
 // inputs: change allocate none
+// expect: in-place
 // sanitizers: none address
-// in-place: yes
 #include "case.h"
 
 static char *volatile blocks[64];

@@ -3,8 +3,8 @@
 //
 // inputs: exit crash outlive none
 // outcomes: 'exit 5' 'signal SIGSEGV' 'exit 0' 'exit 0'
+// expect: exit crash exit in-place
 // flags: -pthread
-// compare: outcome stdout
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

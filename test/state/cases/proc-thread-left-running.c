@@ -1,16 +1,18 @@
 // A thread still running when main returns does not live on into the next run.
 //
 // inputs: start watch
+// expect: thread-alive in-place
 // flags: -pthread
-// compare: outcome stdout
-#include <pthread.h>
-#include <stdio.h>
-#include <unistd.h>
+#include "case.h"
 
 static volatile int ticks;
 
-static void *tick(void *unused) {
+UNCOUNTED static void *uncounted_tick(void *unused) {
   for (;; usleep(500)) ticks = 1;
+}
+
+UNCOUNTED static void uncounted_await_tick(void) {
+  while (!ticks) usleep(500);
 }
 
 int main(void) {
@@ -18,7 +20,7 @@ int main(void) {
   usleep(10000);
   printf("%d\n", ticks);
   if (getchar() != 's') return 0;
-  pthread_create(&thread, NULL, tick, NULL);
-  while (!ticks) usleep(500);
+  pthread_create(&thread, NULL, uncounted_tick, NULL);
+  uncounted_await_tick();
   return 0;
 }

@@ -1,8 +1,8 @@
 // Runs may start and join threads, which may signal the main thread, and their writes are undone.
 //
 // inputs: 1 4
+// expect: in-place
 // flags: -pthread
-// in-place: yes
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>

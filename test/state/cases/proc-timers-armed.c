@@ -2,7 +2,7 @@
 //
 // inputs: alarm cpu sleep expire
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGALRM'
-// in-place: yes
+// expect: in-place in-place in-place crash
 #include <stdio.h>
 #include <sys/time.h>
 #include <unistd.h>

@@ -1,8 +1,7 @@
 // What a child that shares the run's memory writes there is undone too.
 //
 // inputs: vfork clone none
-// compare: outcome stdout
-// in-place: vfork none
+// expect: in-place
 #include "case.h"
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 // Pages written before or after a fork are undone, though the child shares them for a time.
 //
 // inputs: 1 2 3 4 5 6
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static volatile char pages[32][PAGE];

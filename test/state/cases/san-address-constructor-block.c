@@ -3,8 +3,8 @@
 //
 // inputs: free grow overflow stale
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT' 'signal SIGABRT'
+// expect: in-place in-place crash crash
 // flags: -fsanitize=address
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 //
 // inputs: ok n heap global stack freed
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT' 'signal SIGABRT' 'signal SIGABRT' 'signal SIGABRT'
+// expect: in-place in-place crash crash crash crash
 // flags: -fsanitize=address
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 

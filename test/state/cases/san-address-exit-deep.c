@@ -2,8 +2,8 @@
 //
 // inputs: exit quick wide
 // outcomes: 'exit 0' 'exit 0' 'exit 0'
+// expect: in-place
 // flags: -fsanitize=address
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 //
 // inputs: small large poison overflow freed
 // outcomes: 'exit 0' 'exit 0' 'exit 0' 'signal SIGABRT' 'signal SIGABRT'
+// expect: in-place in-place in-place crash crash
 // flags: -fsanitize=address
-// in-place: yes
 #include "case.h"
 #include <sanitizer/asan_interface.h>
 

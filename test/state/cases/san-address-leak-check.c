@@ -2,6 +2,7 @@
 //
 // inputs: leak free
 // outcomes: 'signal SIGABRT' 'exit 0'
+// expect: crash in-place
 // flags: -fsanitize=address
 // env: ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:symbolize=0
 // rounds: 3

@@ -1,8 +1,8 @@
 // Under AddressSanitizer leaked and quarantined blocks do not pile up.
 //
+// expect: in-place
 // flags: -fsanitize=address
 // rounds: 300
-// in-place: yes
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

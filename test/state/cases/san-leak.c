@@ -2,6 +2,7 @@
 //
 // inputs: leak free reachable
 // outcomes: 'exit 23' 'exit 0' 'exit 0'
+// expect: exit in-place in-place
 // flags: -fsanitize=leak
 #include <stdio.h>
 #include <stdlib.h>

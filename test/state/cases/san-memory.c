@@ -2,6 +2,7 @@
 //
 // inputs: write early late
 // outcomes: 'exit 0' 'signal SIGABRT' 'signal SIGABRT'
+// expect: in-place crash crash
 // flags: -fsanitize=memory
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 //
 // inputs: race locked
 // outcomes: 'signal SIGABRT' 'exit 0'
+// expect: forked
 // flags: -fsanitize=thread
 // env: TSAN_OPTIONS=abort_on_error=1:symbolize=0:atexit_sleep_ms=0
 // launcher: setarch --addr-no-randomize
-// compare: outcome stdout
 // rounds: 2
 #include "case.h"
 
@@ -18,11 +18,15 @@ static void *work(void *unused) {
   return NULL;
 }
 
+UNCOUNTED static void uncounted_await_work(void) {
+  while (!__c11_atomic_load(&done, __ATOMIC_RELAXED)) usleep(100);
+}
+
 int main(void) {
   pthread_t thread;
   read_word();
   pthread_create(&thread, NULL, work, NULL);
-  while (!__c11_atomic_load(&done, __ATOMIC_RELAXED)) usleep(100);
+  uncounted_await_work();
   usleep(1000);
   if (is("race")) counter++;
   pthread_join(thread, NULL);

@@ -3,8 +3,8 @@
 //
 // inputs: add overflow shift
 // outcomes: 'exit 0' 'signal SIGABRT' 'signal SIGABRT'
+// expect: in-place crash crash
 // flags: -fsanitize=undefined
-// in-place: yes
 #include <limits.h>
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // Output written before the input is read appears in every run, buffered or not.
 //
 // inputs: a b
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <unistd.h>
 

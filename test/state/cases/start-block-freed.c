@@ -1,7 +1,7 @@
 // Large blocks made before the input is read are grown and freed by every run.
 //
 // inputs: a b
-// in-place: yes
+// expect: in-place
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 // Start-up sees the configuration file as the run before left it: rewritten, replaced or removed.
 //
 // inputs: write-1 write-2 replace remove keep
+// expect: in-place
 // history: yes
 // rounds: 6
 #include "case.h"

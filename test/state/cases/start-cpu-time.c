@@ -1,10 +1,10 @@
 // CPU time that start-up measured is part of the run's: the clock never goes backwards.
 //
-// compare: outcome stdout
+// expect: in-place
 #include "case.h"
 
 int main(void) {
-  burn(5);
+  uncounted_burn(5);
   clock_t started = clock();
   read_word();
   SHOW(clock() >= started);

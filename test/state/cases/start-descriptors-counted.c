@@ -1,6 +1,6 @@
 // Start-up that probes for open descriptors finds only the program's.
 //
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 int main(void) {

@@ -1,7 +1,7 @@
 // Start-up may take a fault and go on from its handler.
 //
 // inputs: a b
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 static char *lazy;

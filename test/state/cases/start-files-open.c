@@ -1,8 +1,8 @@
 // A file half read and an output file created before the input is touched are fresh in every run.
 //
 // inputs: a bbb
+// expect: in-place
 // args: @@
-// in-place: yes
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 // Start-up sees the files that earlier runs added to a folder that it lists.
 //
 // inputs: a b c keep
+// expect: in-place
 // history: yes
 #include "case.h"
 #include <dirent.h>

@@ -1,6 +1,6 @@
 // A folder that start-up makes and the run removes is made again.
 //
-// in-place: yes
+// expect: in-place
 #include "case.h"
 
 int main(void) {

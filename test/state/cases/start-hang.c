@@ -1,7 +1,9 @@
-// A start-up that never ends is a hang in every run.
+// A start-up that never ends is a hang in every run. Finding that out takes five seconds.
 //
 // outcomes: timeout
+// expect: killed
 // rounds: 2
+// settings: auto main
 #include "case.h"
 
 int main(void) {

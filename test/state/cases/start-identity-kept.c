@@ -2,6 +2,7 @@
 //
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
+// expect: in-place crash
 // variants: thread parent link file clock
 #include "case.h"
 

@@ -1,8 +1,8 @@
 // Standard input may first be copied, reopened, measured, mapped or sent on, rather than read.
 //
 // inputs: a bbb ccccc
+// expect: in-place
 // variants: dup device proc stat stat-path seek ioctl map send vector
-// in-place: yes
 #include "case.h"
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>

@@ -1,9 +1,9 @@
 // The input may first be reached by a link, from a folder's descriptor or after a change of folder.
 //
 // inputs: a bbb ccccc
+// expect: in-place
 // args: @@
 // variants: link relative moved listed
-// in-place: yes
 #include "case.h"
 #include <dirent.h>
 

@@ -1,8 +1,8 @@
 // The input's size is taken, by another spelling of its path, before it is opened.
 //
 // inputs: a bbb cccccc
+// expect: in-place
 // args: @@
-// in-place: yes
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>

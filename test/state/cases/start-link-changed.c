@@ -1,6 +1,7 @@
 // Start-up sees a symbolic link as the run before left it, also one that leads nowhere.
 //
 // inputs: one two remove keep
+// expect: in-place
 // history: yes
 // rounds: 6
 #include "case.h"

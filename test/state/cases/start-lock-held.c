@@ -2,8 +2,8 @@
 //
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
+// expect: in-place crash
 // variants: recursive checked write on-heap
-// in-place: yes
 #include "case.h"
 
 static pthread_mutex_t recursive = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

@@ -1,7 +1,7 @@
 // A line that start-up appends to a log is appended once for each run.
 //
+// expect: in-place
 // history: yes
-// in-place: yes
 #include "case.h"
 
 int main(void) {

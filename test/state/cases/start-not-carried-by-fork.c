@@ -1,10 +1,12 @@
 // What start-up makes and a fork would drop is there in every run.
 //
+// expect: in-place
+// expect if timer: timer_create
+// expect if thread: thread-alive
 // variants: alarm timer lock memory-lock no-fork wipe child thread
-// compare: outcome stdout
 #include "case.h"
 
-static void *wait_for_ever(void *unused) { return pause(), NULL; }
+UNCOUNTED static void *uncounted_wait_for_ever(void *unused) { return pause(), NULL; }
 
 int main(void) {
   timer_t timer = (timer_t)5;
@@ -19,7 +21,7 @@ int main(void) {
   if (is("no-fork")) madvise(page, PAGE, MADV_DONTFORK);
   if (is("wipe")) madvise(page, PAGE, MADV_WIPEONFORK);
   if (is("child") && fork() == 0) _exit(3);
-  if (is("thread")) pthread_create(&(pthread_t){0}, NULL, wait_for_ever, NULL);
+  if (is("thread")) pthread_create(&(pthread_t){0}, NULL, uncounted_wait_for_ever, NULL);
   getchar();
   SHOW(alarm(0) > 0);
   SHOW(timer_gettime(timer, &(struct itimerspec){0}));

@@ -2,7 +2,7 @@
 //
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
-// in-place: yes
+// expect: in-place crash
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 // A tight seccomp filter installed before the input is read lets every run through.
 //
 // inputs: a b
+// expect: prctl
 #include "filter.h"
 
 int main(void) {

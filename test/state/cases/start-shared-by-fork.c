@@ -2,6 +2,7 @@
 //
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
+// expect: in-place crash
 // variants: pipe socket event memory temporary offset flags
 #include "case.h"
 #include <sys/eventfd.h>

@@ -2,6 +2,7 @@
 //
 // inputs: a b crash
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT'
+// expect: in-place in-place crash
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>

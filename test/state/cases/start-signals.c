@@ -2,8 +2,8 @@
 //
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
+// expect: in-place crash
 // variants: handler blocked pending delivered stack all-blocked own-sigsys
-// in-place: yes
 #include "case.h"
 
 static volatile int handled;

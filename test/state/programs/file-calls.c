@@ -57,12 +57,19 @@ static int draws_random_bytes(void) {
   return (bytes[0] | bytes[1]) != 0;
 }
 
+// Where the input has no path, standard input stays in use.
+static int open_again(int flags) { return fd ? open(path, flags) : open("/dev/null", O_WRONLY); }
+
+static void reopen(int flags) {
+  int opened = open_again(flags);
+  show("open", opened);
+  if (fd) fd = opened;
+}
+
 static void plain_step(int kind, int value) {
   struct stat info;
   switch (kind % 23) {
-  case 0:
-    show("open", fd = open(path, value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    break;
+  case 0: reopen(value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK); break;
   case 1: show("read", read(fd, buffer + value, value)); break;
   case 2: show("pread", pread(fd, buffer, value, value % 50)); break;
   case 3: show("set", lseek(fd, value, SEEK_SET)); break;
@@ -72,7 +79,7 @@ static void plain_step(int kind, int value) {
   case 7: show_stat(value & 1 ? stat(path, &info) : lstat("missing/file", &info), &info); break;
   case 8: show("flags", fcntl(fd, value & 1 ? F_GETFL : F_GETFD)); break;
   case 9: show("cloexec", fcntl(fd, F_SETFD, value & 1)); break;
-  case 10: show("close", close(open(path, O_RDONLY))); break;
+  case 10: show("close", close(open_again(O_RDONLY))); break;
   case 11: show("tty", isatty(fd) - 1); break;
   case 12: show("access", access(value & 1 ? path : "missing", R_OK)); break;
   case 13: show("null", write(open("/dev/null", O_WRONLY), buffer, value)); break;
