@@ -10,29 +10,7 @@ import time
 import pytest
 
 from command_line import assert_refused, build, closurex
-
-FIGURES = dict(format_version=1, start_time=1000, last_update=2000, target="/gone", mode="in-place",
-               mode_reason="", input="shared-memory", snapshot="late", snapshots=1,
-               snapshot_reason="stopped by openat: it opens the input", runs=1000,
-               runs_in_place=990, runs_replaced=10, runs_forked=0, replaced_by="crash=3 setuid=7",
-               hot_pages=12, dirty_pages=4.5, a_later_key="is ignored")
-
-
-def write_stats(path, figures):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"{key:<18}: {value}\n" for key, value in figures.items()
-                            if value is not None))
-
-
-def instance(folder, **changes):
-    write_stats(folder / "fuzzer_stats", dict(start_time=1000, last_update=2000))
-    write_stats(folder / "closurex_stats", {**FIGURES, **changes})
-    return folder
-
-
-def described(folder):
-    [found] = json.loads(closurex("status", "--json", folder).stdout)["instances"]
-    return found
+from written_campaigns import FIGURES, described, instance, write_stats
 
 
 def test_text_gives_the_snapshot_pages_and_a_cure_for_each_cause(tmp_path):
@@ -49,9 +27,12 @@ def test_text_gives_the_snapshot_pages_and_a_cure_for_each_cause(tmp_path):
 
 def test_every_cause_has_its_own_cure(tmp_path):
     causes = ("crash killed exit thread-alive child-alive dirty-pages idle-pages cpu-limit "
-              "untracked-write interrupted descriptors setuid mprotect execve syscall-999").split()
+              "untracked-write interrupted descriptors setuid mprotect execve syscall-999 "
+              "pid-in-file stopped").split()
     found = described(instance(tmp_path, replaced_by=" ".join(f"{cause}=1" for cause in causes)))
     assert len({cause["cure"] for cause in found["stats"]["replaced_by"]}) == len(causes)
+    [cause] = described(instance(tmp_path, replaced_by="credentials=1"))["stats"]["replaced_by"]
+    assert "changed its user" in cause["meaning"]
 
 
 @pytest.mark.parametrize("changes, verdict", [
@@ -109,6 +90,19 @@ def test_cmplog_server_is_shown_but_not_gated(tmp_path):
     assert done.returncode == 0 and "cmplog    1000: 0.5% in place" in done.stdout
 
 
+def test_sanitizer_servers_are_shown_unless_they_are_an_earlier_campaigns(tmp_path):
+    instance(tmp_path)
+    for ending, changes in (("", dict(target="/asan", runs_in_place=5)),
+                            (".1", dict(target="/msan", mode="fork", mode_reason="no seccomp")),
+                            (".2", dict(target="/old", last_update=999))):
+        write_stats(tmp_path / f"closurex_stats.sanitizer{ending}", {**FIGURES, **changes})
+    assert [(server["file"], server["target"]) for server in described(tmp_path)["sanitizers"]] == [
+        ("closurex_stats.sanitizer", "/asan"), ("closurex_stats.sanitizer.1", "/msan")]
+    done = closurex("status", "--min-in-place", "99", tmp_path)
+    assert done.returncode == 0 and "sanitizer /asan\n            1000: 0.5% in" in done.stdout
+    assert "no seccomp" in done.stdout
+
+
 def test_windows_line_ends_and_byte_order_mark(tmp_path):
     before = described(instance(tmp_path))
     path = tmp_path / "closurex_stats"
@@ -125,6 +119,8 @@ def test_windows_line_ends_and_byte_order_mark(tmp_path):
     (dict(runs=2 ** 64), "not a number"),
     (dict(dirty_pages="4,5"), "dirty_pages is '4,5'"),
     (dict(replaced_by="crash"), "no count for 'crash'"),
+    (dict(watched_by="mmap=many"), "watched_by gives no count for 'mmap'"),
+    (dict(micros_program="-1"), "micros_program is '-1'"),
     (dict(hot_addresses="0x1000 zz"), "hot_addresses"),
     ({"scans\x1b[0m": 1}, "is not a key"),
     (dict(target="a\0b"), "NUL bytes"),

@@ -1,4 +1,4 @@
-// What each cause of a replaced runner means, and what to do about it.
+// Why a run needed a new process and what to do about it, and system calls, in a user's words.
 #include "afl-plugin/cli/status/causes.h"
 
 #include <stdbool.h>
@@ -41,10 +41,17 @@ static const struct {
     {"descriptors",
      {"a descriptor from before the snapshot could not be put back",
       "open it in each run, after the snapshot, or leave it as it is"}},
+    {"pid-in-file",
+     {"the run learnt its pid and left a file behind, whose name the next run could meet",
+      "remove temporary files before leaving, or name them without the pid"}},
+    {"stopped",
+     {"the run stopped itself or its parent with a signal",
+      "leave SIGSTOP and SIGTSTP out of the fuzzing build; for a persistent loop, use __AFL_LOOP"}},
     {"execve execveat",
      {"the run replaced itself with another program",
       "fuzz that program directly, or start it in a child and wait for it"}},
-    {"setuid setgid setreuid setregid setresuid setresgid setfsuid setfsgid setgroups capset",
+    {"credentials setuid setgid setreuid setregid setresuid setresgid setfsuid setfsgid setgroups "
+     "capset",
      {"the run changed its user, groups or capabilities",
       "drop privileges before __AFL_INIT(), or not at all in the fuzzing build"}},
     {"chroot pivot_root unshare setns seccomp landlock_restrict_self",
@@ -55,6 +62,24 @@ static const struct {
     {"mprotect pkey_mprotect mmap munmap mremap madvise",
      {"the run changed a mapping from before the snapshot in a way that cannot be undone",
       "make that change before __AFL_INIT(), or make the mapping itself in each run"}},
+};
+
+static const char *const purposes[][2] = {
+    {"open openat openat2 creat", "opening a file"},
+    {"read readv pread64 write writev pwrite64 lseek", "reading or writing"},
+    {"stat lstat fstat newfstatat statx access faccessat faccessat2 readlink", "looking at a file"},
+    {"unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir", "changing a folder"},
+    {"close close_range dup dup2 dup3 fcntl ioctl", "handling a descriptor"},
+    {"mmap munmap mremap brk madvise", "getting or freeing memory"},
+    {"mprotect pkey_mprotect", "changing the protection of memory"},
+    {"clone clone3 fork vfork", "starting a thread or a child"},
+    {"execve execveat", "starting another program"},
+    {"getrusage times clock_gettime", "reading the CPU time"},
+    {"alarm setitimer", "setting a timer"},
+    {"rt_sigaction rt_sigprocmask sigaltstack", "setting up signals"},
+    {"chdir fchdir", "changing the working folder"},
+    {"setrlimit prlimit64", "setting a limit"},
+    {"socket socketpair connect bind listen accept accept4", "using a socket"},
 };
 
 static bool has_word(const char *words, const char *word) {
@@ -71,4 +96,10 @@ struct advice advice_for(const char *cause) {
     if (has_word(table[i].causes, cause)) return table[i].advice;
   return (struct advice){"the run made this system call, whose effect cannot be undone",
                          "make the call before __AFL_INIT(), or leave it out of the fuzzing build"};
+}
+
+const char *purpose_of(const char *call) {
+  for (size_t i = 0; i < COUNT_OF(purposes); i++)
+    if (has_word(purposes[i][0], call)) return purposes[i][1];
+  return "";
 }

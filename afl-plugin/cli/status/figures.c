@@ -11,6 +11,7 @@
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/status/causes.h"
 #include "afl-plugin/cli/status/globals.h"
+#include "afl-plugin/cli/status/timing.h"
 
 enum { KNOWN_FORMAT = 1 };
 
@@ -43,42 +44,47 @@ static void check_format(const struct stats *stats) {
   }
 }
 
-// `list` stays sorted, the commonest cause first.
-static void insert_cause(json_t *list, const char *cause, uint64_t count) {
-  size_t place = 0;
-  while (place < json_array_size(list) && count_at(json_array_get(list, place), "count") >= count)
-    place++;
+static json_t *describe_cause(const char *cause, uint64_t count) {
   struct advice advice = advice_for(cause);
-  json_array_insert_new(list, place,
-                        json_pack("{so so ss ss}", "cause", json_text(cause), "count",
-                                  json_count(count), "meaning", advice.meaning, "cure",
-                                  advice.cure));
+  return json_pack("{so so ss ss}", "cause", json_text(cause), "count", json_count(count),
+                   "meaning", advice.meaning, "cure", advice.cure);
 }
 
-static json_t *list_causes(const struct stats *stats) {
+static json_t *describe_call(const char *call, uint64_t count) {
+  return json_pack("{so so ss}", "call", json_text(call), "count", json_count(count), "meaning",
+                   purpose_of(call));
+}
+
+// Turns the words `name=count` into a list, the commonest first.
+static json_t *list_counts(const struct stats *stats, const char *key,
+                           json_t *(*describe)(const char *name, uint64_t count)) {
   json_t *list = json_array();
-  char *words = copy_string(stats_text(stats, "replaced_by"));
+  char *words = copy_string(stats_text(stats, key));
   for (char *rest = words; rest;) {
     char *value = strsep(&rest, " \t");
     if (!*value) continue;
-    const char *cause = strsep(&value, "=");
+    const char *name = strsep(&value, "=");
     uint64_t count = 0;
     if (!value || !parse_count(value, &count))
-      fail_damaged(stats, "replaced_by gives no count for '%s'", cause);
-    if (count) insert_cause(list, cause, count);
+      fail_damaged(stats, "%s gives no count for '%s'", key, name);
+    size_t place = 0;
+    while (place < json_array_size(list) && count_at(json_array_get(list, place), "count") >= count)
+      place++;
+    if (count) json_array_insert_new(list, place, describe(name, count));
   }
   free(words);
   return list;
 }
 
 json_t *describe_server(const struct stats *stats) {
-  static const char *const texts[] = {"target",        "mode",     "mode_reason", "mode_cure",
-                                      "input",         "protocol", "snapshot",    "snapshot_reason",
-                                      "seal_broken_by"};
+  static const char *const texts[] = {
+      "target",         "mode",     "mode_reason", "mode_cure",
+      "input",          "protocol", "snapshot",    "snapshot_reason",
+      "seal_broken_by", "disabled", "in_the_way"};
   static const char *const counts[] = {
-      "runs_sealed",   "seals_broken",  "last_update", "snapshots", "runs",
-      "runs_in_place", "runs_replaced", "runs_forked", "hot_pages", "scans",
-      "full_scans",    "cache_hits",    "cache_misses"};
+      "runs_sealed",   "seals_broken",  "last_update",  "snapshots",     "runs",
+      "runs_in_place", "runs_replaced", "runs_forked",  "hot_pages",     "scans",
+      "full_scans",    "cache_hits",    "cache_misses", "watched_calls", "threads_lost"};
   check_format(stats);
   json_t *server = json_object();
   for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -91,7 +97,12 @@ json_t *describe_server(const struct stats *stats) {
   double percent = in_place > runs ? 100 : 100 * in_place / (runs > 0 ? runs : 1);
   json_object_set_new(server, "in_place_percent", json_real(percent));
   json_object_set_new(server, "dirty_pages", json_real(stats_decimal(stats, "dirty_pages")));
-  json_object_set_new(server, "replaced_by", list_causes(stats));
+  json_object_set_new(server, "replaced_by", list_counts(stats, "replaced_by", describe_cause));
+  json_object_set_new(server, "watched_by", list_counts(stats, "watched_by", describe_call));
+  json_object_set_new(
+      server, "input_read",
+      json_text(stats_has(stats, "input_read") ? stats_text(stats, "input_read") : "unknown"));
+  json_object_set_new(server, "time", describe_time(stats));
   add_hot_globals(server, stats);
   return server;
 }

@@ -21,8 +21,17 @@ struct pages {
 
 struct global {
   const char *name;
-  uint64_t size;
+  uint64_t address, size;
   size_t hot_pages;
+};
+
+struct executable {
+  char *path;
+  time_t modified;
+  const char *problem; // why it has no globals, or NULL
+  struct global *globals;
+  size_t count;
+  struct executable *next;
 };
 
 static int by_address(const void *left, const void *right) {
@@ -89,11 +98,11 @@ static int by_weight(const void *left, const void *right) {
   return strcmp(one->name, other->name);
 }
 
-static void list_globals(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
-                         const struct pages *pages, json_t *list) {
+static void add_variables(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
+                          struct executable *executable) {
   Elf_Data *data = elf_getdata(table, NULL);
-  struct global *globals = allocate(data ? data->d_size / sizeof(Elf32_Sym) : 0, sizeof *globals);
-  size_t count = 0;
+  executable->globals =
+      allocate(data ? data->d_size / sizeof(Elf32_Sym) : 0, sizeof(struct global));
   const char *source = "";
   GElf_Sym symbol;
   for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
@@ -101,31 +110,63 @@ static void list_globals(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
     if (!name) continue;
     if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) source = name;
     if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) source = "";
-    if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size ||
-        !is_programs_own(name, source) || is_runtimes(elf, &symbol))
-      continue;
-    size_t first = count_below(pages, symbol.st_value / PAGE_BYTES * PAGE_BYTES);
-    size_t end = count_below(pages, symbol.st_value + symbol.st_size);
-    if (end > first) globals[count++] = (struct global){name, symbol.st_size, end - first};
+    if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size &&
+        is_programs_own(name, source) && !is_runtimes(elf, &symbol))
+      executable->globals[executable->count++] =
+          (struct global){copy_string(name), symbol.st_value, symbol.st_size, 0};
   }
-  qsort(globals, count, sizeof *globals, by_weight);
-  for (size_t i = 0; i < count; i++)
-    json_array_append_new(list, json_pack("{so so so}", "name", json_text(globals[i].name), "size",
-                                          json_count(globals[i].size), "hot_pages",
-                                          json_count(globals[i].hot_pages)));
-  free(globals);
 }
 
 // Each of these returns NULL, or why it cannot name the globals.
-static const char *search_elf(Elf *elf, const struct pages *pages, json_t *list) {
+static const char *read_elf(Elf *elf, struct executable *executable) {
   if (elf_kind(elf) != ELF_K_ELF) return "it is not an ELF file";
   for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) continue;
-    list_globals(elf, section, &header, pages, list);
+    add_variables(elf, section, &header, executable);
     return NULL;
   }
   return "it is stripped";
+}
+
+static const char *read_executable(struct executable *executable) {
+  int fd = open(executable->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return strerror(errno);
+  elf_version(EV_CURRENT);
+  Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+  const char *problem = read_elf(elf, executable);
+  elf_end(elf);
+  close(fd);
+  return problem;
+}
+
+// A campaign's many instances run few executables, so each is read once and kept.
+static const struct executable *find_executable(const char *path, time_t modified) {
+  static struct executable *known;
+  for (const struct executable *one = known; one; one = one->next)
+    if (one->modified == modified && strcmp(one->path, path) == 0) return one;
+  struct executable *executable = allocate(1, sizeof *executable);
+  *executable = (struct executable){.path = copy_string(path), .modified = modified, .next = known};
+  executable->problem = read_executable(executable);
+  return known = executable;
+}
+
+static void list_hot(const struct executable *executable, const struct pages *pages, json_t *list) {
+  struct global *hot = reallocate(NULL, executable->count, sizeof *hot);
+  size_t count = 0;
+  for (size_t i = 0; i < executable->count; i++) {
+    struct global global = executable->globals[i];
+    size_t first = count_below(pages, global.address / PAGE_BYTES * PAGE_BYTES);
+    if (first == pages->count || pages->addresses[first] >= global.address + global.size) continue;
+    global.hot_pages = count_below(pages, global.address + global.size) - first;
+    hot[count++] = global;
+  }
+  qsort(hot, count, sizeof *hot, by_weight);
+  for (size_t i = 0; i < count; i++)
+    json_array_append_new(list, json_pack("{so so so}", "name", json_text(hot[i].name), "size",
+                                          json_count(hot[i].size), "hot_pages",
+                                          json_count(hot[i].hot_pages)));
+  free(hot);
 }
 
 static const char *search_executable(const struct stats *stats, const struct pages *pages,
@@ -135,14 +176,9 @@ static const char *search_executable(const struct stats *stats, const struct pag
   if (stat(path, &status) != 0) return strerror(errno);
   if (status.st_mtime > (time_t)stats_count(stats, "start_time"))
     return "it has changed since the campaign started";
-  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return strerror(errno);
-  elf_version(EV_CURRENT);
-  Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-  const char *problem = search_elf(elf, pages, list);
-  elf_end(elf);
-  close(fd);
-  return problem;
+  const struct executable *executable = find_executable(path, status.st_mtime);
+  list_hot(executable, pages, list);
+  return executable->problem;
 }
 
 void add_hot_globals(json_t *server, const struct stats *stats) {

@@ -4,8 +4,11 @@
 
 #include <jansson.h>
 
-// The object that docs/status.md describes.
+#include "afl-plugin/cli/common/alloc.h"
+
+// The object that docs/status.md describes, without `state`. It never waits.
 json_t *describe_instance(const char *folder);
-void print_instance(const json_t *instance);
+// A list of those, each with its `state`. Just after one has ended, that takes over a second.
+json_t *describe_instances(const struct strings *folders);
 
 #endif

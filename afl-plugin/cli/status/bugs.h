@@ -1,0 +1,13 @@
+// The bugs that triage has found, from its bundles.
+#ifndef CLOSUREX_CLI_STATUS_BUGS_H
+#define CLOSUREX_CLI_STATUS_BUGS_H
+
+#include <jansson.h>
+
+// The folder that was `named`, or else the first of the usual ones that exists; NULL if none does.
+char *find_bundles(const char *out_dir, const char *named);
+
+// For each bundle: `id`, and either `title`, `summary`, `found` and `frames`, or `problem`.
+json_t *list_bugs(const char *bundles);
+
+#endif
