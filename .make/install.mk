@@ -6,7 +6,7 @@ PROGRAMS := bin/closurex bin/closurex-cc bin/closurex-loader
 DATA := include/closurex.h lib/libclosurex-mutator.so lib/closurex/passes.so \
     lib/closurex/include/closurex.h lib/closurex/exports.list $(RUNTIME:$(BUILD)/%=%)
 MAN_PAGES := $(notdir $(wildcard docs/man/*.1))
-DOCUMENTS = LICENSE $(wildcard README.md docs/*.md docs/*.svg) $(patsubst ./%,%,$(shell \
+DOCUMENTS = LICENSE $(wildcard README.md docs/*.md docs/*.svg docs/cluster/*) $(patsubst ./%,%,$(shell \
     git ls-files harness-template 2>/dev/null | grep . || find harness-template -type f))
 
 # $(call copy,MODE,FROM,TO,FILES)

@@ -3,6 +3,7 @@
 #ifndef CLOSUREX_CLI_COMMANDS_H
 #define CLOSUREX_CLI_COMMANDS_H
 
+int fuzz_main(int argc, char **argv);
 int status_main(int argc, char **argv);
 int verify_main(int argc, char **argv);
 int triage_main(int argc, char **argv);

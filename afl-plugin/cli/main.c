@@ -13,6 +13,7 @@ struct command {
 };
 
 static const struct command commands[] = {
+    {"fuzz", fuzz_main, "run afl-fuzz on every core, in sandboxes, and list the bugs"},
     {"status", status_main, "tell whether a campaign is on the fast path, and if not, why"},
     {"verify", verify_main, "check that runs in place give the fork server's results"},
     {"triage", triage_main, "turn a campaign's crashes into a list of bugs, each with a bundle"},

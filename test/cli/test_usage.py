@@ -13,7 +13,7 @@ def test_version():
     assert re.fullmatch(r"closurex \d+\.\d+\.\d+\n", closurex("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["status", "verify"])
+@pytest.mark.parametrize("command", ["fuzz", "status", "verify"])
 def test_help_lists_the_command_and_its_page_has_every_option(command):
     assert f"\n  {command} " in closurex("--help").stdout
     done = closurex(command, "--help")
@@ -25,7 +25,7 @@ def test_help_lists_the_command_and_its_page_has_every_option(command):
 
 @pytest.mark.parametrize("arguments, phrase", [
     ("", "Usage: closurex COMMAND"),
-    ("fuzz", "unknown command 'fuzz'"),
+    ("fizz", "unknown command 'fizz'"),
     ("status", "give one afl-fuzz output folder"),
     ("status a b", "give one afl-fuzz output folder"),
     ("status --fast .", "unknown option --fast"),

@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from triage_support import PROGRAMS, Triage, build, campaign, closurex, manifest_of, needs_sandbox
+from support.sandbox import needs_sandbox
+from triage_support import PROGRAMS, Triage, build, campaign, closurex, manifest_of
 
 pytestmark = needs_sandbox
 
@@ -88,4 +89,5 @@ def test_hangs_are_grouped_by_the_call_that_never_returns(tmp_path):
     done = closurex("replay", bundle, cwd=tmp_path)
     assert done.returncode == 1 and "same bug: hang in wait_for_peer" in done.stdout
     assert "Still running after 1 s" in done.stderr
-    assert closurex("replay", bundle, "--target", shutil.which("true"), cwd=tmp_path).returncode == 0
+    mended = shutil.which("true")
+    assert closurex("replay", bundle, "--target", mended, cwd=tmp_path).returncode == 0

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from support import paths
-from triage_support import Triage, build, campaign, manifest_of, needs_sandbox
+from support.sandbox import needs_sandbox
+from triage_support import Triage, build, campaign, manifest_of
 
 
 @pytest.fixture(scope="module")

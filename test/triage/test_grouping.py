@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.sandbox import needs_sandbox
 from triage_support import (FIVE_BUGS, Triage, add_crashes, build, campaign, closurex, contents,
-                            crashing_inputs, manifest_of, needs_sandbox)
+                            crashing_inputs, manifest_of)
 
 pytestmark = needs_sandbox
 

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from support.forkserver import ForkServer
-from triage_support import Triage, build, campaign, closurex, needs_sandbox
+from support.sandbox import needs_sandbox
+from triage_support import Triage, build, campaign, closurex
 
 RSS = {"CLOSUREX_RSS_LIMIT_MB": "40"}
 MALLOC = {"CLOSUREX_MALLOC_LIMIT_MB": "100"}

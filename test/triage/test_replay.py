@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 from support import paths
-from triage_support import (PROGRAMS, Triage, build, campaign, closurex, contents, manifest_of,
-                            needs_sandbox)
+from support.sandbox import needs_sandbox
+from triage_support import PROGRAMS, Triage, build, campaign, closurex, contents, manifest_of
 
 pytestmark = needs_sandbox
 VERSION_1 = Path(__file__).parent / "manifest-v1.json"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import os
 import random
@@ -10,7 +9,6 @@ import subprocess
 from pathlib import Path
 from typing import Sequence
 
-import pytest
 from support import paths
 from support.build import compile_program
 from support.fuzzer import fuzz
@@ -21,20 +19,6 @@ FIVE_BUGS = {"H": ("heap-buffer-overflow", "overflow"),
              "N": ("SEGV", "null_pointer"),
              "R": ("stack-overflow", "value"),
              "A": ("assertion-failure", "failed_assertion")}
-
-
-@functools.cache
-def sandbox_problem() -> str:
-    try:
-        done = subprocess.run(["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc",
-                               "true"], capture_output=True, text=True)
-    except OSError as error:
-        return str(error)
-    return done.stderr if done.returncode else ""
-
-
-needs_sandbox = pytest.mark.skipif(bool(sandbox_problem()),
-                                   reason=f"bubblewrap cannot start: {sandbox_problem()}")
 
 
 def build(name: str, output: Path, *flags: str | Path, **settings) -> Path:

@@ -16,10 +16,29 @@ static bool holds(const char *folder, const char *name, bool (*is_right_kind)(co
   return found;
 }
 
+char *kept_folder_of(const char *instance) {
+  const char *name = file_name(instance);
+  if (*name && name[0] != '.')
+    return format("%.*s.kept/%s", (int)(name - instance), instance, name);
+  char *real = realpath(instance, NULL);
+  const char *path = real ? real : instance;
+  char *folder = format("%.*s.kept/%s", (int)(file_name(path) - path), path, file_name(path));
+  free(real);
+  return folder;
+}
+
+bool has_kept_folder(const char *instance) {
+  char *kept = kept_folder_of(instance);
+  bool found = holds(kept, KEPT_COMMAND, is_file);
+  free(kept);
+  return found;
+}
+
 static bool is_instance(const char *folder) {
   return holds(folder, "fuzzer_stats", is_file) || holds(folder, "fuzzer_setup", is_file) ||
          holds(folder, "closurex_stats", is_file) ||
-         (holds(folder, "queue", is_folder) && holds(folder, "crashes", is_folder));
+         (holds(folder, "queue", is_folder) && holds(folder, "crashes", is_folder)) ||
+         has_kept_folder(folder);
 }
 
 static struct strings list_or_fail(const char *folder) {
@@ -56,7 +75,7 @@ static bool describes_an_input(const char *path) {
 }
 
 // AFL_PERSISTENT_RECORD writes the inputs that came before a crash as RECORD:*.
-static bool is_input(const char *path) {
+bool is_saved_input(const char *path) {
   const char *name = file_name(path);
   return name[0] != '.' && strcmp(name, "README.txt") != 0 && !starts_with(name, "RECORD:") &&
          is_file(path) && !describes_an_input(path);
@@ -65,7 +84,7 @@ static bool is_input(const char *path) {
 static void add_inputs(const char *folder, struct strings *paths) {
   struct strings files = list_or_fail(folder);
   for (size_t i = 0; i < files.count; i++)
-    if (is_input(files.items[i])) strings_add(paths, copy_string(files.items[i]));
+    if (is_saved_input(files.items[i])) strings_add(paths, copy_string(files.items[i]));
   strings_free(&files);
 }
 
@@ -79,4 +98,19 @@ void find_saved_inputs(const char *instance, const char *kind, struct strings *p
   }
   free(set_aside);
   strings_free(&children);
+}
+
+void find_kept_inputs(const char *instance, const char *kind, struct strings *paths) {
+  struct strings saved = {0};
+  char *kept = kept_folder_of(instance);
+  find_saved_inputs(instance, kind, &saved);
+  bool has_copies = has_kept_folder(instance);
+  if (has_copies) find_saved_inputs(kept, kind, paths);
+  for (size_t i = 0; i < saved.count; i++) {
+    char *copy = format("%s/%s", kind, file_name(saved.items[i]));
+    if (!has_copies || !holds(kept, copy, is_file)) strings_add(paths, copy_string(saved.items[i]));
+    free(copy);
+  }
+  strings_free(&saved);
+  free(kept);
 }

@@ -42,13 +42,21 @@ static char *read_section(const char *path, const char *name, size_t *size) {
   return bytes;
 }
 
-static bool mentions(const char *path, const char *text) {
+static bool holds_bytes(const char *path, const char *bytes, size_t count) {
   Elf *elf = open_elf(path);
   size_t size = 0;
   const char *image = elf_rawfile(elf, &size);
-  bool found = image && memmem(image, size, text, strlen(text));
+  bool found = image && memmem(image, size, bytes, count);
   elf_end(elf);
   return found;
+}
+
+static bool mentions(const char *path, const char *text) {
+  return holds_bytes(path, text, strlen(text));
+}
+
+bool holds_string(const char *path, const char *text) {
+  return holds_bytes(path, text, strlen(text) + 1);
 }
 
 bool is_shared_library(const char *path) {

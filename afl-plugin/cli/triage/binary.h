@@ -8,6 +8,8 @@
 bool is_shared_library(const char *path);
 // The dynamic loader that a program asks for, or NULL.
 char *loader_of(const char *path);
+// Whether the file holds `text` as a C string, or as the end of one.
+bool holds_string(const char *path, const char *text);
 // Whether `main` is AFL++'s driver for LLVMFuzzerTestOneInput.
 bool has_fuzzer_driver(const char *path);
 // Whether it has a sanitizer that needs terabytes of address space.

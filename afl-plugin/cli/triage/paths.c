@@ -96,7 +96,7 @@ void make_folders(const char *path) {
     *slash = '\0';
     if (!is_folder(part) && mkdir(part, 0777) != 0 && !is_folder(part))
       fail("cannot make the folder %s: %s. Choose a place that you can write to: with -o for "
-           "bundles, or else with TMPDIR.",
+           "output, or else with TMPDIR.",
            part, strerror(errno));
     *slash = '/';
   }

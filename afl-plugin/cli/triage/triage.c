@@ -95,8 +95,8 @@ static const struct setup *find_hang_setup(struct triage *triage, const char *in
 static void gather(struct triage *triage, const char *instance) {
   struct strings crashes = {0}; // the findings keep these
   struct strings hangs = {0};
-  find_saved_inputs(instance, "crashes", &crashes);
-  if (!triage->options.no_hangs) find_saved_inputs(instance, "hangs", &hangs);
+  find_kept_inputs(instance, "crashes", &crashes);
+  if (!triage->options.no_hangs) find_kept_inputs(instance, "hangs", &hangs);
   if (crashes.count + hangs.count == 0) return;
   struct records records = read_records(instance);
   const struct setup *setup = find_setup(triage, instance, &records);

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/machine.h"
 #include "afl-plugin/cli/common/options.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/recipe.h"
@@ -40,12 +40,6 @@ static const char usage[] =
     "      --no-sandbox       run the target with all your rights\n"
     "\n"
     "Exit status: 0 done; 1 done, but some crashes are unknown; 2 failed.\n";
-
-static int count_cores(void) {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return (int)sysconf(_SC_NPROCESSORS_ONLN);
-}
 
 static char *included_path(const char *path) {
   if (access(path, R_OK) != 0) fail("--include %s: %s", path, strerror(errno));
@@ -109,7 +103,7 @@ struct triage_options parse_triage_options(int argc, char **argv) {
       {NULL, 0, NULL, 0},
   };
   struct triage_options options = {.bundles = "bundles",
-                                   .jobs = count_cores(),
+                                   .jobs = count_usable_cores(),
                                    .timeout_seconds = DEFAULT_SECONDS,
                                    .memory_mb = DEFAULT_MB};
   for (int code = 0; (code = getopt_long(argc, argv, "-:o:j:h", known, NULL)) != -1;)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "afl-plugin/cli/common/campaign.h"
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
@@ -61,9 +62,8 @@ static void take_option(char letter, const char *value, struct records *records)
 
 // Past an unknown option, the target's words are recognised by the cmdline file, which alone would
 // not do: it cannot tell a newline in an argument from the end of one.
-static void take_command(const char *instance, char *text, const char *cmdline,
+static void take_command(const char *instance, struct afl_options walk, const char *cmdline,
                          struct records *records) {
-  struct afl_options walk = afl_options_of(text, unquote(text));
   while (afl_next_option(&walk)) take_option(walk.letter, walk.value, records);
   const char *word = walk.word;
   if (walk.end == AFL_END_UNCERTAIN) {
@@ -112,7 +112,8 @@ static void read_fuzzer_records(const char *instance, struct records *records) {
   char *cmdline = read_record(instance, "cmdline", NULL);
   char *heading = strstr(setup, COMMAND_HEADING);
   if (heading) {
-    take_command(instance, heading + strlen(COMMAND_HEADING), cmdline, records);
+    char *line = heading + strlen(COMMAND_HEADING);
+    take_command(instance, afl_options_of(line, unquote(line)), cmdline, records);
     *heading = '\0';
     for (char *rest = setup; rest;) take_fuzzer_variable(strsep(&rest, "\n"), records);
   }
@@ -157,9 +158,30 @@ static void read_runtime_records(const char *instance, struct records *records) 
   free(text);
 }
 
+// afl-fuzz's variables come last, because AFL_TARGET_ENV overrides the others.
+static void read_launcher_records(const char *instance, struct records *records) {
+  char *kept = kept_folder_of(instance);
+  size_t size = 0;
+  char *command = read_record(kept, KEPT_COMMAND, &size);
+  take_command(instance, afl_options_of(command, command + size), "", records);
+  size = 0;
+  char *notes = read_record(kept, KEPT_NOTES, &size);
+  for (const char *note = notes; note < notes + size; note = afl_word_after(note))
+    if (!starts_with(note, "env=AFL_")) take_runtime_record(note, records);
+  for (const char *note = notes; note < notes + size; note = afl_word_after(note))
+    if (starts_with(note, "env=AFL_")) take_fuzzer_variable(note + strlen("env="), records);
+  free(notes);
+  free(command);
+  free(kept);
+}
+
 struct records read_records(const char *instance) {
   struct records records = {0};
-  read_fuzzer_records(instance, &records);
-  read_runtime_records(instance, &records);
+  if (has_kept_folder(instance)) {
+    read_launcher_records(instance, &records);
+  } else {
+    read_fuzzer_records(instance, &records);
+    read_runtime_records(instance, &records);
+  }
   return records;
 }

@@ -1,5 +1,5 @@
 // What an instance's folder says about how its target was run: afl-fuzz's fuzzer_setup and cmdline,
-// and our runtime's closurex_replay.
+// and our runtime's closurex_replay. What `closurex fuzz` has kept is used instead of them all.
 #ifndef CLOSUREX_TRIAGE_RECORDS_H
 #define CLOSUREX_TRIAGE_RECORDS_H
 

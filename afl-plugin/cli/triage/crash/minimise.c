@@ -13,7 +13,6 @@
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/triage/crash/outcome.h"
 #include "afl-plugin/cli/triage/paths.h"
-#include "afl-plugin/cli/triage/run/sandbox.h"
 
 enum { SECONDS_A_METHOD = 10 };
 

@@ -40,12 +40,8 @@ static _Noreturn void become_watcher(const struct recipe *recipe, const char *in
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (int fd = 0; fd < STREAMS; fd++) dup2(streams[fd], fd);
   closefrom(STREAMS);
-  char *self = resolve_path("/proc/self/exe");
-  struct strings command = {0};
-  if (recipe->isolation == NO_SANDBOX)
-    strings_add(&command, self);
-  else
-    command = sandbox_command(recipe, self, input, shared);
+  struct strings mounts = {(char *[]){"--bind", (char *)shared, INSIDE_SHARED}, shared ? 3 : 0};
+  struct strings command = command_for_self(recipe, input, &mounts);
   strings_add(&command, copy_string("triage"));
   strings_add(&command, copy_string(WATCHER_ARGUMENT));
   execvpe(command.items[0], command.items, (char *[]){NULL});

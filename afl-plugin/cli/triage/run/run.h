@@ -5,6 +5,9 @@
 #include "afl-plugin/cli/triage/run/recipe.h"
 #include "afl-plugin/cli/triage/run/watcher.h"
 
+// Where the folder that is `shared` with a tool appears in the sandbox.
+#define INSIDE_SHARED INSIDE "/shared"
+
 struct run {
   json_t *result; // the watcher's; it holds `error` if the watcher gave none
   char *output;   // the end of the standard error, with NUL bytes made spaces

@@ -161,17 +161,22 @@ static void add_files(struct plan *plan) {
   if (recipe->loader) add(plan, "--ro-bind", source_of(recipe, INSIDE "/lib"), INSIDE "/lib", NULL);
 }
 
-struct strings sandbox_command(const struct recipe *recipe, const char *watcher, const char *input,
-                               const char *shared) {
+struct strings command_for_self(const struct recipe *recipe, const char *input,
+                                const struct strings *mounts) {
   struct plan plan = {.recipe = recipe};
+  const char *self = resolve_path("/proc/self/exe");
+  if (recipe->isolation == NO_SANDBOX) {
+    add(&plan, self, NULL);
+    return plan.command;
+  }
   add(&plan, "bwrap", "--unshare-all", "--cap-drop", "ALL", "--hostname", "closurex", NULL);
   add(&plan, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/", NULL);
   choose_writable_folders(&plan);
   add_folders(&plan);
   add_files(&plan);
   const char *how = is_within(recipe->input_path, INSIDE) ? "--file" : "--bind-data";
-  add_copy(&plan, how, input, resolve_path(recipe->input_path));
-  if (shared) add(&plan, "--bind", shared, INSIDE_SHARED, NULL);
-  add(&plan, "--ro-bind", watcher, INSIDE "/watcher", INSIDE "/watcher", NULL);
+  if (input) add_copy(&plan, how, input, resolve_path(recipe->input_path));
+  for (size_t i = 0; i < mounts->count; i++) add(&plan, mounts->items[i], NULL);
+  add(&plan, "--ro-bind", self, INSIDE "/watcher", INSIDE "/watcher", NULL);
   return plan.command;
 }

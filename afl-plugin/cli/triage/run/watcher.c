@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "afl-plugin/cli/common/fail.h"
-#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/machine.h"
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/run/calls.h"
@@ -99,17 +99,6 @@ static int start(struct job *job) {
   }
   close(errors[1]);
   return errors[0];
-}
-
-// A number from /proc/TID/status.
-static uint64_t status_field(pid_t tid, const char *name, int base) {
-  char *path = format("/proc/%d/status", tid);
-  char *status = read_file(path, 1 << 20, NULL);
-  const char *field = status ? strstr(status, name) : NULL;
-  uint64_t value = field ? strtoull(field + strlen(name), NULL, base) : 0;
-  free(status);
-  free(path);
-  return value;
 }
 
 static bool is_fatal(pid_t tid, int signal) {

@@ -1,0 +1,138 @@
+"""Campaigns under the real afl-fuzz, from their start to their list of bugs."""
+
+import json
+import os
+import pty
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from launcher import Launcher, fuzzers_of, processes_of, run
+from support import paths
+from support.processes import wait_for
+from support.sandbox import needs_sandbox
+
+pytestmark = needs_sandbox
+BOTH_WAYS = pytest.mark.parametrize("way", [[], ["--no-sandbox"]], ids=["sandbox", "none"])
+
+
+@BOTH_WAYS
+def test_from_seeds_to_bugs(folder, way):
+    env = {"NEEDED_SETTING": "yes", "SOME_PASSWORD": "secret"}
+    with Launcher(folder, "-j", "2", *way, "./subject", "argument", env=env) as launcher:
+        launcher.wait_for_crash("main")
+        launcher.wait_for_crash("r0-1")
+        assert launcher.stop() == 0
+    assert processes_of(folder) == {}
+    assert "ABRT in main (subject.c:" in launcher.log() and "\n1 bug in " in launcher.log()
+    assert "in-place" in (folder / "out/main/closurex_stats").read_text()
+    (manifest,) = folder.glob("bundles/*/manifest.json")
+    assert "NEEDED_SETTING=yes" in manifest.read_text() and "secret" not in manifest.read_text()
+
+
+@BOTH_WAYS
+def test_a_killed_rank_leaves_no_process_and_resumes(folder, way):
+    words = ["-j", "1", *way, "./subject"]
+    with Launcher(folder, *words, env={"JOB_COMPLETION_INDEX": "1"}) as launcher:
+        crash = launcher.wait_for_crash("r1-0")[0]
+    wait_for(lambda: not processes_of(folder), "the rank's processes to end")
+    instance = folder / "out/r1-0"
+    (instance / "queue/id:000099,src:000000").write_text("an earlier find")
+    (instance / "fuzzer_stats").write_text("")  # as when afl-fuzz is killed while writing it
+    with Launcher(folder, "-V", "1000", *words, env={"JOB_COMPLETION_INDEX": "1"}) as launcher:
+        wait_for(lambda: "execs_done" in (instance / "fuzzer_stats").read_text(), "fuzzing")
+        assert launcher.stop(signal.SIGTERM) == 128 + signal.SIGTERM
+    assert "an earlier find" in [path.read_text("latin1") for path in instance.glob("queue/id*")]
+    assert crash.exists() and "died" not in launcher.log() and "bug" not in launcher.log()
+
+
+def test_an_instance_is_restarted_and_its_crashes_outlive_its_folder(folder):
+    with Launcher(folder, "-j", "1", "--no-triage", "./subject") as launcher:
+        launcher.wait_for_crash()
+        assert "another 'closurex fuzz' is running" in run(folder, "./subject").stderr
+        (first,) = fuzzers_of(folder)
+        os.kill(first, signal.SIGKILL)
+        launcher.wait_to_say("main died, and is started again: Killed")
+        wait_for(lambda: list(folder.glob("out/main/crashes.*")), "afl-fuzz to resume")
+        assert launcher.stop() == 0
+    shutil.rmtree(folder / "out/main")
+    (folder / "out/main").mkdir()
+    report = subprocess.check_output([paths.CLOSUREX, "triage", "--json", "out"], cwd=folder)
+    assert [bug["kind"] for bug in json.loads(report)["bugs"]] == ["ABRT"]
+
+
+def test_an_instance_that_keeps_dying_is_given_up(folder):
+    done = run(folder, "-j", "2", "-E", "100", "--no-triage", "--sanitizer", shutil.which("true"),
+               "./subject")
+    assert done.returncode == 1 and done.stderr.count("r0-1 died") == 2
+    assert "main" not in done.stderr
+    assert "r0-1 keeps dying, and is given up: PROGRAM ABORT : No instrumentation" in done.stderr
+
+
+def test_the_time_limit_and_a_warning(folder):
+    done = run(folder, "-j", "1", "-V", "1", "--no-triage", "./subject")
+    assert done.returncode == 0 and "warning" not in done.stdout and processes_of(folder) == {}
+    done = run(folder, "-j", "1", "-o", "forked", "-E", "50", "--no-triage", "./subject",
+               env={"CLOSUREX_MODE": "fork"})
+    assert "warning: main: it forks for every run" in done.stdout
+
+
+def test_a_terminal_gets_a_table(folder):
+    ours, theirs = pty.openpty()
+    shown = bytearray()
+
+    def redrawn():
+        if select.select([ours], [], [], 0)[0]:
+            shown.extend(os.read(ours, 4096))
+        return b"\x1b[3A" in shown
+
+    with Launcher(folder, "-j", "1", "./subject", env={"TERM": "xterm"}, output=theirs):
+        wait_for(redrawn, "a second table")
+    os.close(ours)
+    os.close(theirs)
+    assert b"RUNS/S" in shown and b"\nmain       running" in shown
+
+
+@pytest.fixture
+def host_folder():
+    """A folder of which a sandbox has no throw-away copy."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        yield Path(name)
+
+
+@BOTH_WAYS
+def test_a_careless_target_does_harm_only_without_the_sandbox(folder, host_folder, way):
+    planted = [folder / "notes", host_folder / "notes", folder / "out/other/queue/id:000000",
+               folder / "out/.kept/main/crashes/id:old", folder / "out/main/old/id:old"]
+    for path in planted:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("planted")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        done = run(folder, "-j", "1", "-E", "3000", "--no-triage", *way, "./subject", *planted,
+                   folder / "out/main/crashes/*", str(listener.getsockname()[1]),
+                   env={"CARELESS": "yes"})
+        reached = bool(select.select([listener], [], [], 0)[0])
+    assert done.returncode == 0, done.stderr
+    assert reached == bool(way)
+    assert [path.exists() and path.read_text() for path in planted] == 5 * [not way and "planted"]
+    assert way or list(folder.glob("out/main/crashes/id*"))
+
+
+def test_a_full_working_folder_is_thrown_away(folder):
+    words = ["-j", "1", "--no-triage", "--scratch", "20", "./subject", "big"]
+    with Launcher(folder, *words, env={"CARELESS": "fill"}) as launcher:
+        wait_for(lambda: launcher.log().count("main wrote more than 20 MB") >= 2, "two restarts")
+        assert launcher.stop() == 0
+    assert not (folder / "big").exists()
+
+
+def test_without_a_sandbox_each_instance_still_has_a_working_folder(folder):
+    done = run(folder, "-j", "1", "-E", "20", "--no-triage", "--no-sandbox", "./subject", "big",
+               env={"CARELESS": "fill", "TMPDIR": str(folder)})
+    assert done.returncode == 0 and not (folder / "big").exists()
+    assert list(folder.glob("closurex-*")) == []
