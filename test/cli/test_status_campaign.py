@@ -28,6 +28,20 @@ def test_running_then_finished_then_taken_over_by_a_plain_build(tmp_path):
         wait_for(lambda: described(campaign).get("verdict") == "stale", "the figures to go stale")
 
 
+def test_instance_whose_lock_cannot_be_seen_runs_elsewhere_until_it_ends(tmp_path):
+    def state():
+        return json.loads(closurex("status", "--json", view).stdout)["instances"][0]["state"]
+
+    view = tmp_path / "view"  # the same files in another folder, as on another machine
+    view.mkdir()
+    with Campaign(tmp_path, [build("actor", tmp_path)], execs=None) as campaign:
+        for name in "fuzzer_stats", "plot_data", "closurex_stats":
+            wait_for((campaign.instance / name).exists, name)
+            (view / name).symlink_to(campaign.instance / name)
+        wait_for(lambda: state() == "elsewhere", "its writes to be seen")
+    wait_for(lambda: state() == "finished", "its end to be seen")
+
+
 def test_call_that_replaces_runners_is_named(tmp_path):
     with Campaign(tmp_path, [build("actor", tmp_path, "-DUNRESTORABLE")], execs=None) as campaign:
         wait_for(lambda: described(campaign).get("verdict") == "slow", "runners to be replaced")

@@ -52,6 +52,16 @@ def test_leak_into_a_file_alone(tmp_path, writer, elsewhere, way, where, expecte
                                        expected=expected, got=got)]
 
 
+def test_leak_into_a_file_that_is_named_after_the_input(tmp_path, writer):
+    [difference] = verify(tmp_path, ["beside leak"], "--", writer, "@@")["differences"]
+    assert difference["what"][0]["where"].endswith("/.cur_input.out, line 2")
+
+
+def test_file_is_seen_after_a_flood_of_writes(tmp_path, writer):
+    report = verify(tmp_path, ["flood", *(f"plain {number}" for number in range(15))], "--", writer)
+    assert (report["same"], report["files"]["compared"]) == (16, ["even", "last", "odd", "result"])
+
+
 @pytest.mark.parametrize("way, pattern", [("clock", "*.log"), ("pid", "./pid-*")])
 def test_file_that_varies_is_named_and_can_be_left_out(tmp_path, writer, way, pattern):
     report = verify(tmp_path, [way], "--", writer)

@@ -33,7 +33,7 @@ static void write_plainly(int leaked, const char *elsewhere) {
   if (is("device")) put(AT_FDCWD, "/dev/stdout", O_APPEND, 0), put(AT_FDCWD, "/dev/null", 0, 0);
 }
 
-static void write_cleverly(int leaked) {
+static void write_cleverly(int leaked, const char *argument) {
   if (is("rename")) {
     close(mkstemp(strcpy(name, "draft-XXXXXX")));
     put(AT_FDCWD, name, O_TRUNC, leaked);
@@ -48,6 +48,12 @@ static void write_cleverly(int leaked) {
     ftruncate(fd, 1);
     *(char *)mmap(NULL, 1, PROT_WRITE, MAP_SHARED, fd, 0) = (char)('0' + leaked);
   }
+  if (is("flood")) { // more changes than inotify queues
+    int fds[] = {creat("even", 0600), creat("odd", 0600)};
+    for (int i = 0; i < 17000; i++) write(fds[i % 2], "x", 1);
+    put(AT_FDCWD, "last", O_TRUNC, leaked);
+  }
+  if (is("beside")) sprintf(name, "%s.out", argument), put(AT_FDCWD, name, O_TRUNC, leaked);
   if (is("mode")) put(AT_FDCWD, "moded", O_TRUNC, 0), chmod("moded", 0600 + 0100 * leaked);
   if (is("repeat")) { // like a buffer that is never emptied
     int fd = open("repeated", O_WRONLY | O_CREAT | O_TRUNC, 0600);
@@ -56,9 +62,11 @@ static void write_cleverly(int leaked) {
 }
 
 int main(int argc, char **argv) {
-  read(STDIN_FILENO, input, sizeof input - 1);
-  int leaked = strstr(input, "leak") ? leaks++ > 0 : 0;
+  read(strstr(argv[argc - 1], ".cur_input") ? open(argv[argc - 1], O_RDONLY) : STDIN_FILENO, input,
+       sizeof input - 1);
+  int leaked = 0;
+  if (strstr(input, "leak")) leaked = leaks, leaks = 1;
   write_plainly(leaked, argv[argc - 1]);
-  write_cleverly(leaked);
+  write_cleverly(leaked, argv[argc - 1]);
   return 0;
 }
