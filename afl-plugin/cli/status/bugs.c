@@ -12,14 +12,6 @@
 #include "afl-plugin/cli/triage/bundle/manifest.h"
 #include "afl-plugin/cli/triage/crash/report.h"
 
-char *find_bundles(const char *out_dir, const char *named) {
-  if (named) return copy_string(named);
-  char *inside = join_path(out_dir, "bundles");
-  if (is_folder(inside)) return inside;
-  free(inside);
-  return is_folder("bundles") ? copy_string("bundles") : NULL;
-}
-
 static json_t *describe_bug(const json_t *manifest) {
   const json_t *crash = json_object_get(manifest, "crash");
   char *title = crash_title(crash);

@@ -4,9 +4,6 @@
 
 #include <jansson.h>
 
-// The folder that was `named`, or else the first of the usual ones that exists; NULL if none does.
-char *find_bundles(const char *out_dir, const char *named);
-
 // For each bundle: `id`, and either `title`, `summary`, `found` and `frames`, or `problem`.
 json_t *list_bugs(const char *bundles);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/json_fields.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/status/bugs.h"
@@ -165,16 +166,15 @@ void print_page(const char *out_dir, const struct strings *folders, const json_t
                 const char *bundles) {
   const json_t *summary = json_object_get(report, "summary");
   const json_t *instances = json_object_get(report, "instances");
-  char *found = find_bundles(out_dir, bundles);
-  json_t *bugs = found ? list_bugs(found) : NULL; // first, because it may fail
+  if (!bundles && is_folder("bundles")) bundles = "bundles";
+  json_t *bugs = bundles ? list_bugs(bundles) : NULL; // first, because it may fail
   print_heading(out_dir, summary);
   print_warnings(json_object_get(summary, "warnings"));
   print_charts(folders, instances);
-  print_bugs(found, bugs);
+  print_bugs(bundles, bugs);
   puts("<h2>Instances</h2>\n<div class=wide><table>\n<tr><th>Folder<th>State<th>How it fares"
        "<th>Estimated gain<th>Runs a second<th>Edges<th>Crashes<th>Hangs");
   for (size_t i = 0; i < json_array_size(instances); i++) print_row(json_array_get(instances, i));
   puts("</table></div>\n</html>");
   json_decref(bugs);
-  free(found);
 }

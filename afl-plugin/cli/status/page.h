@@ -6,7 +6,7 @@
 
 #include "afl-plugin/cli/common/alloc.h"
 
-// `report` describes `folders`. `bundles` is where triage wrote them, or NULL for the usual places.
+// `report` describes `folders`. `bundles` is where triage wrote them, or NULL for its default.
 void print_page(const char *out_dir, const struct strings *folders, const json_t *report,
                 const char *bundles);
 

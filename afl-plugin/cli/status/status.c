@@ -27,7 +27,7 @@ static const char usage[] =
     "  --min-in-place PERCENT  require this share of each instance's runs to be in place\n"
     "  --json                  print the report as JSON\n"
     "  --html                  print a web page with edges and speed over time, and the bugs\n"
-    "  --bundles FOLDER        where triage put the bugs (default OUT_DIR/bundles, or bundles)\n"
+    "  --bundles FOLDER        where triage put the bugs (default: bundles)\n"
     "\n"
     "Exit status: 0 reported; 1 an instance is below what is required; 2 could not report.\n";
 
