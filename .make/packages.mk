@@ -14,7 +14,7 @@ PACKAGES.test := $(PACKAGES.build) \
     libjemalloc2 libseccomp-dev libsqlite3-dev \
     libglib2.0-dev $(if $(shell command -v rustc),,rustc) \
     bubblewrap gnuplot-nox strace
-PACKAGES.test-systems := $(PACKAGES.test) debootstrap
+PACKAGES.test-systems := $(PACKAGES.test) debootstrap iproute2 munge openssl slurm-wlm
 PACKAGES.unstable := $(PACKAGES.build) libclang-rt-LLVM-dev llvm-LLVM python3-pytest \
     python3-pytest-xdist libseccomp-dev bubblewrap procps strace
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \

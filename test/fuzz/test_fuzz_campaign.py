@@ -15,7 +15,7 @@ import pytest
 from launcher import Launcher, fuzzers_of, processes_of, run
 from support import paths
 from support.processes import wait_for
-from support.sandbox import needs_sandbox
+from support.sandbox import fake_bubblewrap, needs_sandbox
 
 pytestmark = needs_sandbox
 BOTH_WAYS = pytest.mark.parametrize("way", [[], ["--no-sandbox"]], ids=["sandbox", "none"])
@@ -123,9 +123,12 @@ def test_a_careless_target_does_harm_only_without_the_sandbox(folder, host_folde
     assert way or list(folder.glob("out/main/crashes/id*"))
 
 
-def test_a_full_working_folder_is_thrown_away(folder):
+@pytest.mark.parametrize("overlays", [True, False], ids=["overlays", "old-bubblewrap"])
+def test_a_full_working_folder_is_thrown_away(folder, overlays):
+    script = f'case "$*" in *--tmp-overlay*) exit 1; esac; exec {shutil.which("bwrap")} "$@"'
+    env = {"CARELESS": "fill"} | ({} if overlays else fake_bubblewrap(folder / "bin", script))
     words = ["-j", "1", "--no-triage", "--scratch", "20", "./subject", "big"]
-    with Launcher(folder, *words, env={"CARELESS": "fill"}) as launcher:
+    with Launcher(folder, *words, env=env) as launcher:
         wait_for(lambda: launcher.log().count("main wrote more than 20 MB") >= 2, "two restarts")
         assert launcher.stop() == 0
     assert not (folder / "big").exists()

@@ -27,11 +27,12 @@ def test_one_main_instance_and_varied_secondaries(folder):
     for name in ("asan", "cmplog"):
         shutil.copy(folder / "subject", folder / name)
     instances = plan(folder, "-j", "8", "--sanitizer", "./asan", "-c", "./cmplog", "-x", "seeds/a",
-                     "-L", "0", "-D")
+                     "-L", "0", "-D", "-F", "seeds")
     assert [value(words, "-M") for words in instances.values()] == ["main"] + 7 * [None]
     assert [name for name, words in instances.items()
             if value(words, "--") == str(folder / "asan")] == ["r0-1"]
     assert [name for name, words in instances.items() if value(words, "-c")] == ["r0-2", "r0-7"]
+    assert [name for name, words in instances.items() if value(words, "-F")] == ["main"]
     assert len({value(words, "-p") for words in instances.values()}) >= 5
     for words in instances.values():
         assert value(words, "-x") == str(folder / "seeds/a") and value(words, "-t") == "5000"

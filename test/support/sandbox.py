@@ -1,7 +1,9 @@
-"""Whether bubblewrap works on this machine."""
+"""Whether bubblewrap works on this machine, and a stand-in for one that works otherwise."""
 
 import functools
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -18,3 +20,11 @@ def sandbox_problem() -> str:
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox_problem()),
                                    reason=f"bubblewrap cannot start: {sandbox_problem()}")
+
+
+def fake_bubblewrap(folder: Path, script: str) -> dict[str, str]:
+    """An environment in which `bwrap` is a shell script."""
+    folder.mkdir()
+    (folder / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "bwrap").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 from support import paths
-from support.sandbox import needs_sandbox
-from triage_support import Triage, build, campaign, closurex, fake_bubblewrap, manifest_of
+from support.sandbox import fake_bubblewrap, needs_sandbox
+from triage_support import Triage, build, campaign, closurex, manifest_of
 
 pytestmark = needs_sandbox
 TARGET_ENV = {"AFL_TARGET_ENV": "A=1  MODE='two words' B=\"it's=\""}

@@ -12,9 +12,8 @@ from support import paths
 from support.forkserver import ForkServer
 from support.fuzzer import Campaign
 from support.processes import running, wait_for
-from support.sandbox import needs_sandbox
-from triage_support import (Triage, build, campaign, closurex, crashing_inputs, fake_bubblewrap,
-                            manifest_of)
+from support.sandbox import fake_bubblewrap, needs_sandbox
+from triage_support import Triage, build, campaign, closurex, crashing_inputs, manifest_of
 
 
 @pytest.fixture

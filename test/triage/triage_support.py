@@ -83,11 +83,3 @@ def manifest_of(bundle: Path) -> dict:
 def contents(folder: Path) -> dict[Path, tuple[bytes, int]]:
     return {path: (path.read_bytes(), path.stat().st_mtime_ns)
             for path in folder.rglob("*") if path.is_file()}
-
-
-def fake_bubblewrap(folder: Path, script: str) -> dict[str, str]:
-    """An environment in which `bwrap` is a shell script."""
-    folder.mkdir()
-    (folder / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
-    (folder / "bwrap").chmod(0o755)
-    return {"PATH": f"{folder}:{os.environ['PATH']}"}

@@ -66,10 +66,11 @@ static void pass_on(char letter, const char *value, struct fuzz_options *options
   if (!is_passed(options, letter)) options->letters[strlen(options->letters)] = letter;
   // Only within one word do all versions take it for -L's.
   bool joined = letter == AFL_LETTER_MOPT && value;
-  strings_add(&options->passed, format("-%c%s", letter, joined ? value : ""));
+  struct strings *words = letter == 'F' ? &options->for_main : &options->passed;
+  strings_add(words, format("-%c%s", letter, joined ? value : ""));
   if (!value || joined) return;
   bool is_path = afl_is_among(letter, "ixFBw") && strcmp(value, "-") != 0;
-  strings_add(&options->passed, is_path ? input_path(letter, value, options) : copy_string(value));
+  strings_add(words, is_path ? input_path(letter, value, options) : copy_string(value));
 }
 
 static void take(int code, char **argv, struct fuzz_options *options) {

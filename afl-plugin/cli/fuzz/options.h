@@ -13,6 +13,7 @@ struct fuzz_options {
   char *sanitizer, *cmplog; // other builds of the program, or NULL
   const char *input_file;   // -f as given, or NULL
   struct strings passed;    // the words that go to every afl-fuzz
+  struct strings for_main;  // and those that only the main one takes
   char letters[64];         // of the options among them
   struct strings inputs;    // the files and folders that afl-fuzz reads
   struct strings command;   // the program and its arguments

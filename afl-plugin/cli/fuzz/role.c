@@ -76,6 +76,8 @@ struct role make_role(const struct fuzz_options *options, const struct place *pl
   add_variety(options, &variety, &role.command);
   for (size_t i = 0; i < options->passed.count; i++)
     add_option(&role.command, options->passed.items[i], NULL);
+  for (size_t i = 0; is_main && i < options->for_main.count; i++)
+    add_option(&role.command, options->for_main.items[i], NULL);
   add_option(&role.command, "--", role.program);
   for (size_t i = 1; i < options->command.count; i++)
     add_option(&role.command, options->command.items[i], NULL);
