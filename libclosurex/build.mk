@@ -9,7 +9,8 @@ RUNTIME_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffreestanding -fno-stack-prot
     -fcf-protection=none -fno-addrsig -U_FORTIFY_SOURCE
 $(RUNTIME_OBJECTS): PART_FLAGS = $(RUNTIME_FLAGS)
 # These stand in for libc's functions, so backtraces and thread cancellation pass through them.
-$(call objects,$(call sources,libclosurex/seed,%.c)): RUNTIME_FLAGS += -fasynchronous-unwind-tables
+$(call objects,$(call sources,libclosurex/emulate/seed,%.c) libclosurex/intercept/stand-ins.c): \
+    RUNTIME_FLAGS += -fasynchronous-unwind-tables
 
 # Hidden symbols become local, so that none can clash with the program's. Our few variables get
 # sections of their own, so that they neither shift the program's globals nor lie among them.

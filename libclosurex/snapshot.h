@@ -1,13 +1,15 @@
 /* libclosurex: freeze a process, run copies of it, and put each copy back after its run.
  *
  * This is the whole interface; it knows no fuzzer. Three processes use it in turn:
- *   the origin  calls cx_state_create() and cx_origin_prepare(), and forks the others;
+ *   the origin  calls cx_create() and cx_origin_prepare(), and forks the others;
  *   its child   reaches a snapshot and becomes the keeper, which never runs the program again;
  *   a runner    is forked by the keeper, and alternates cx_run() and cx_restore(). */
 #ifndef LIBCLOSUREX_SNAPSHOT_H
 #define LIBCLOSUREX_SNAPSHOT_H
 
-#include "libclosurex/os.h"
+#include "libclosurex/base/os.h"
+#include "libclosurex/base/patch.h"
+#include "libclosurex/base/text.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -26,14 +28,50 @@ enum cx_cause {
   CX_CAUSE_INTERRUPTED,
   CX_CAUSE_DESCRIPTORS,
   CX_CAUSE_COUNT,
-  CX_CAUSE_NONE = -1,
 };
 
-/* Something that this machine or this program does not allow, in words for the user. */
-struct cx_obstacle {
-  char reason[200];
-  const char *cure;
+/* How a step has ended, and if not well, what must happen and why. */
+struct cx_outcome {
+  enum {
+    CX_DONE,
+    CX_REPLACE, /* the runner, because of `cause` */
+    CX_MOVE,    /* the snapshot, to an earlier place */
+    CX_FORK,    /* for every run */
+    CX_FAIL,    /* the campaign */
+  } action;
+  int cause, error;        /* the latter is -errno, or 0 */
+  const char *what, *cure; /* for the user; they lie at one address in all three processes */
 };
+
+#define CX_OK ((struct cx_outcome){.action = CX_DONE})
+/* Returns from the calling function, unless the step has ended well. */
+#define CX_TRY(step)                                                                               \
+  do {                                                                                             \
+    struct cx_outcome outcome_ = (step);                                                           \
+    if (outcome_.action) return outcome_;                                                          \
+  } while (0)
+#define CX_CURE_FOR_A_CALL                                                                         \
+  "use Linux 5.10 or later, and allow the call in the container's seccomp profile"
+
+struct cx_outcome cx_must_replace(int cause);
+struct cx_outcome cx_must_move(const char *what);
+struct cx_outcome cx_must_fork(const char *what, long error, const char *cure);
+/* CX_OK if a system call's result is no error; otherwise runs must be forked. */
+struct cx_outcome cx_need(const char *call, long result);
+struct cx_outcome cx_need_memory(bool has_it);
+void cx_append_reason(char *buffer, size_t size, struct cx_outcome outcome);
+void cx_append_cause(char *buffer, size_t size, int cause);
+
+/* What can be switched off, for finding faults and for measuring. No result depends on any. */
+#define CX_OPTIMISATIONS(each)                                                                     \
+  each(HOOKS, "hooks") each(SEALING, "sealing") each(SEALED_HEAP, "sealed-heap")                   \
+      each(KEYS, "keys") each(BLOCK_CACHE, "block-cache") each(FAULT_COUNTING, "fault-counting")   \
+          each(HOT_COOLING, "hot-cooling") each(WIDE_VECTORS, "avx2")                              \
+              each(SHARED_INPUT, "shared-input") each(LATE_SNAPSHOT, "late-snapshot")              \
+                  each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
+                      each(LATE_PID, "late-pid") each(SCAN_HISTORY, "scan-history")
+#define CX_AS_ENUM(name, text) CX_##name,
+enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 
 /* Counted by runners, in memory that all three processes share. */
 struct cx_counters {
@@ -43,61 +81,98 @@ struct cx_counters {
   uintptr_t program_pages[256]; /* the executable's hot pages, as linked */
 };
 
+/* ---- Before any of the program's code ---- */
+
+/* Makes the clock and random bytes depend only on `seed` and on the calls made. This alone needs no
+ * cx_create(). Returns 0, or -errno if code cannot be changed. */
+long cx_seed_install(uint64_t seed);
+/* Maps our memory. `disabled` has a bit for each enum cx_optimisation. */
+struct cx_outcome cx_create(uint32_t disabled);
+/* Sends libc's _exit() to cx_exit(). False if it cannot be found. */
+bool cx_hook_exit(void);
+
 /* ---- Any process ---- */
 
-/* Maps our memory. Everything below needs it. */
-bool cx_state_create(struct cx_obstacle *obstacle);
-/* One pointer of the caller's, kept where the program cannot overwrite it. Null at first. */
-void *cx_client(void);
-void cx_set_client(void *client);
+/* Pointers of the caller's, kept where the program cannot overwrite them. Null at first. */
+enum { CX_CLIENTS = 2 };
+void *cx_client(int index);
+void cx_set_client(int index, void *client);
+bool cx_uses(enum cx_optimisation optimisation);
 /* Zeroed memory that is never restored, or null. Shared memory is common to later forks. */
 void *cx_allocate(size_t size, bool shared);
 /* Moves a descriptor out of the program's sight. Returns its new number or -errno. */
 long cx_hide_fd(long fd);
 /* Moves `fd` onto a hidden number that is already ours. */
 bool cx_replace_hidden_fd(int hidden, long fd);
+bool cx_fd_is_hidden(long fd);
 void cx_close_hidden_fds(void);
+/* The mapping that now holds `address`, or an empty range. */
+struct cx_range cx_mapping_around(uintptr_t address);
+/* The record that cx_wrapped() goes by. */
+void cx_set_wrapping(struct cx_wrapping *wrapping);
 /* Runs work(argument) on our own stack, so that it leaves nothing on the program's. */
 void cx_work_aside(void (*work)(void *), void *argument);
 /* A cheap clock in microseconds, for policies. */
 int64_t cx_micros(void);
 const struct cx_counters *cx_counters(void);
-void cx_append_cause(char *buffer, size_t size, int cause);
-#define CX_CURE_FOR_A_CALL                                                                         \
-  "use Linux 5.10 or later, and allow the call in the container's seccomp profile"
-/* Fills in an obstacle from a failed system call, and returns false. */
-bool cx_blocked(struct cx_obstacle *obstacle, const char *what, long result, const char *cure);
-bool cx_out_of_memory(struct cx_obstacle *obstacle);
+/* Roughly what replacing a runner costs, in microseconds. */
+int64_t cx_replacement_cost(void);
 
 /* ---- The origin ---- */
 
-/* Sends libc's _exit() to cx_exit(). False if it cannot be found. */
-bool cx_hook_exit(void);
-/* Installs the hooks, and notes what exists already. */
-bool cx_origin_prepare(struct cx_obstacle *obstacle);
-/* The caller rewinds this descriptor itself. */
-void cx_leave_fd_to_caller(int fd);
+/* Installs the hooks, and notes what exists already. The caller rewinds standard input itself. */
+struct cx_outcome cx_origin_prepare(void);
+/* The last step before its first fork. `own_maps` are addresses in shared mappings that the caller
+ * looks after itself. With `keep_arrivals`, what reaches a bound socket between runs is left there.
+ * It empties pipes and sockets, so the program may go on only after cx_channels_renew(). */
+void cx_origin_freeze(const void *const *own_maps, size_t count, bool keep_arrivals);
+/* The next thing that could not be put back, in words for the user; or null. */
+const char *cx_next_complaint(void);
 /* Forgets what the last runner left in shared memory. The keeper does so too, for each new one. */
 void cx_next_generation(void);
 
 /* ---- The origin's child ---- */
 
-/* Called on our stack with the program frozen and signals blocked. `stop` names the system call
- * that ended a traced start-up, or is null. If it returns, the program simply goes on. */
+/* Gives this process pipes, sockets and the like of its own, in the state that was saved. */
+void cx_channels_renew(void);
+
+/* Called on our stack with the program frozen and signals blocked. `stop` names what ended a traced
+ * start-up, or is null. If it returns, the program simply goes on. */
 typedef void cx_frozen(const char *stop);
 
 /* Says that the program will run on to a later cx_freeze(), and cx_can_carry() will be asked. */
 void cx_expect_freeze(void);
-/* Freezes the program here. Returns true at the start of every run. */
-bool cx_freeze(cx_frozen *frozen, struct cx_obstacle *obstacle);
+/* Freezes the program here. Returns CX_OK at the start of every run. */
+struct cx_outcome cx_freeze(cx_frozen *frozen);
 
-/* While frozen: whether a fork would carry all that the program has done since the origin.
- * `own_maps` are addresses in shared mappings that the caller looks after itself. */
-bool cx_can_carry(const void *const *own_maps, size_t count, struct cx_obstacle *obstacle);
+/* Traces start-up: the program goes on until a call that may touch `input`, that has an effect
+ * outside the process or that is not known to be safe, and for `call_limit` calls at most. Nothing
+ * of that can be seen from outside, so it can always be abandoned. */
+struct cx_outcome cx_startup_trace(const struct stat *input, unsigned call_limit,
+                                   bool with_channels, cx_frozen *frozen);
+bool cx_startup_is_tracing(void);
+/* From a traced program: freezes it here. */
+void cx_startup_stop(const char *why);
+/* How many calls every run skips. */
+unsigned cx_startup_calls(void);
+/* False if it has a socket or /proc/self/maps open, with the limit that stops before. */
+bool cx_startup_may_end_here(unsigned *call_limit);
+/* Whether it read a clock or random bytes, which all runs then share. Needs cx_can_carry(). */
+bool cx_startup_ages(void);
+/* False if a file that start-up used has changed, with the limit that stops before. */
+bool cx_startup_is_current(unsigned *call_limit);
+
+/* While frozen: whether a fork would carry all that the program has done since the origin. With
+ * CX_MOVE, `what` is what the program has done. */
+struct cx_outcome cx_can_carry(void);
+/* After a refusal: whether it may have been chance, which the origin's next child can tell. */
+bool cx_carry_needs_second_look(void);
 
 /* ---- The keeper ---- */
 
-bool cx_keeper_prepare(struct cx_obstacle *obstacle);
+struct cx_outcome cx_keeper_prepare(void);
+/* Whether runs from this snapshot can be sealed. */
+bool cx_sealed_prepare(void);
 /* Forks a runner. Returns its pid, 0 in the runner, or -errno. */
 long cx_keeper_fork(void);
 
@@ -105,28 +180,39 @@ enum cx_event {
   CX_EVENT_NONE,
   CX_EVENT_RUNNER_ENDED, /* *status is its wait status */
   CX_EVENT_ORPHANED,     /* the origin is gone and the runner killed; the caller must exit */
-  CX_EVENT_OBSTACLE,     /* the run cannot be served under the watch, and has been killed */
-  CX_EVENT_MISMATCH,     /* cx_check() found a difference, and the runner has been killed */
 };
 
 /* Serves the watch for up to `micros`. */
-enum cx_event cx_keeper_serve(long micros, int *status, struct cx_obstacle *obstacle);
-/* The cause that spoiled the last runner, or CX_CAUSE_NONE. */
-int cx_spoiled_by(void);
-/* Roughly what replacing a runner costs, in microseconds. */
-int64_t cx_replacement_cost(void);
+enum cx_event cx_keeper_serve(long micros, int *status);
+/* What the last runner was retired for. With CX_FORK or CX_FAIL the keeper has killed it. */
+struct cx_outcome cx_runner_outcome(void);
 
 /* ---- A runner ---- */
 
-/* Runs the program from the snapshot until it exits, and returns its exit status. */
-int cx_run(void);
-/* Puts the process back. After false it must exit; cx_spoiled_by() tells the keeper why. */
+/* An input that is in memory, and not yet in the file that the program expects it in. */
+struct cx_input {
+  const char *path; /* as the program was given it, or null for standard input */
+  struct stat file; /* which exists, with other contents */
+  const uint8_t *data;
+  size_t size;
+  void (*make_real)(void); /* writes the file */
+};
+
+/* Runs the program from the snapshot until it exits, and returns its exit status. With an input,
+ * the run begins sealed: it is served from memory for as long as it cannot tell. */
+int cx_run(const struct cx_input *input);
+/* How many system calls the last run was spared; -1 unless it stayed sealed to its end. */
+int cx_sealed_calls(void);
+/* Puts the process back. If that fails the runner is retired, and must exit. */
 bool cx_restore(void);
+/* Marks the runner for replacement after this run, and returns false. */
+bool cx_retire(struct cx_outcome why);
 /* Compares all memory and kernel state with the keeper's. Returns only if they are equal. */
 void cx_check(void);
 void cx_drop_pending_signals(void);
-/* What the last run would have cost on top in a fresh process, with a fault for each changed page.
- */
+/* Bounds the memory that the program has freed and that we keep. */
+void cx_mappings_keep_at_most(size_t size);
+/* What the last run would have cost on top in a new process, with a fault for each changed page. */
 int64_t cx_forked_run_cost(void);
 /* Whether the caller is the program, in a run that can still end in place. */
 bool cx_in_run(void);

@@ -1,20 +1,130 @@
-/* What afl-fuzz's command line says that it does not tell its target. */
+/* All that afl/, which knows AFL++, and server/, which knows snapshots, know of each other. */
 #ifndef AFL_PLUGIN_RUNTIME_FUZZER_H
 #define AFL_PLUGIN_RUNTIME_FUZZER_H
 
-#include "afl-plugin/runtime/settings.h"
+#include "libclosurex/snapshot.h"
 
 #pragma GCC visibility push(hidden)
 
-struct fuzzer_options {
-  bool has_other_binary; /* -c, -w */
-  bool has_large_inputs; /* over AFL_MAX_INPUT */
-  char extension[64];    /* -e */
-  char file[512];        /* -f */
+/* What the process was started with. Copies, since the program may change its environment. */
+struct fuzzer {
+  char **arguments, **environment;
+  bool is_attached, is_persistent, is_deferred;
+  bool is_cmplog_server;
+  char out_folder[1024]; /* absolute; or empty */
 };
 
-/* False if the fuzzer cannot be found, or its command line read. */
-bool fuzzer_read_options(const struct settings *settings, struct fuzzer_options *options);
+enum { CLIENT_SERVER, CLIENT_FUZZER }; /* for cx_client() */
+
+/* ==== afl/ ==== */
+
+/* ---- Taking over from the fuzzer's own runtime ---- */
+
+void fuzzer_look(struct fuzzer *fuzzer, char **arguments, char **environment);
+/* Whether the fuzzer's runtime would start its server in the usual way. */
+struct cx_outcome fuzzer_allows_takeover(const struct fuzzer *fuzzer);
+/* Needs cx_create(). From here on, starting that server leads to the functions at the end. */
+struct cx_outcome fuzzer_take_over(const struct fuzzer *fuzzer);
+/* Starts the server here, unless it has been started. `if_early`: only if the user has asked. */
+void fuzzer_start(bool if_early);
+/* For when the fuzzer's own server is left in charge: its loop would keep state from run to run.
+ * False if that cannot be prevented. */
+bool fuzzer_fork_for_each_run(void);
+/* Whether a mutator that is not ours may talk to the program itself. */
+bool fuzzer_has_foreign_mutator(void);
+
+/* ---- Requests and answers ----
+ *
+ * Every request gets exactly one answer, although the process that serves it can be killed at any
+ * instruction. How far the answer has got is in shared memory, and its parent finishes the job. */
+
+/* Before the handshake. */
+struct cx_outcome wire_prepare(void);
+/* After it: AFL++ has read the first request. */
+void wire_adopt_request(void);
+bool wire_uses_futex(void);
+bool wire_has_request(void);
+bool wire_is_readable(int millis);
+bool wire_fuzzer_is_gone(void);
+
+/* Waits for a request, unless one is still to be served. False if the fuzzer has closed the pipe.
+ */
+bool wire_await_request(void);
+/* Whether the fuzzer says that it killed the last run. */
+bool wire_follows_timeout(void);
+
+/* In a runner. */
+void wire_run_begins(void);
+void wire_run_ends(int exit_status);
+/* Reports the run. False if only the runner's own end can report it. */
+bool wire_report(void);
+
+/* In its parent: sends the pid, which starts the fuzzer's timer, unless it has one. */
+void wire_announce(pid_t pid);
+bool wire_has_announced(void);
+/* Does that if a run is under way. */
+void wire_announce_if_running(pid_t pid);
+/* Sends whatever is missing of the answer. */
+void wire_answer(pid_t pid, int wait_status);
+/* After a runner's death: answers for its run. False if it was not in one. */
+bool wire_settle(pid_t pid, int wait_status);
+/* The run is to be served again from its start. */
+void wire_take_back(void);
+
+/* ---- The input ---- */
+
+/* Just before the handshake. */
+void input_choose(void);
+/* Just after it. Moves the shared memory that we asked for out of reach of overflows. */
+void input_move_aside(void);
+/* The file that the program gets its input from, if that is certain. */
+bool input_identify(struct stat *file);
+/* Fills in the path, and the bytes that are in shared memory. */
+void input_describe(struct cx_input *input);
+/* That memory, or null. */
+const void *input_map(void);
+/* Whether the file, or standard input in particular, is filled from shared memory. */
+bool input_is_copied(void);
+bool input_is_copied_to_stdin(void);
+/* Whether the program can see the file's bytes without a call. */
+bool input_is_mapped(void);
+/* Whether it has no hold on the file, but for standard input if that is the route. */
+bool input_has_one_way_in(void);
+/* What the program has done that would keep later inputs from a snapshot taken now, or null. */
+const char *input_obstacle(void);
+/* Returns 0 or -errno. */
+long input_deliver(void);
+/* For a run that is served a second time. */
+void input_rewind(void);
+/* A run has changed the file in a way that stat does not show. */
+void input_discard_file(void);
+
+/* ---- Coverage, of which a snapshot holds what the program had counted ---- */
+
+/* In the origin, at the handshake. */
+bool coverage_prepare(void);
+/* The fuzzer's map, whether or not the program has coverage switched on. */
+void *coverage_map(void);
+/* CmpLog's, or null. */
+void *coverage_comparisons(void);
+/* For a run that is served a second time. */
+void coverage_clear(void);
+bool coverage_save(void);
+/* Into the map that the fuzzer has just cleared. */
+void coverage_replay(void);
+/* Takes the map's page faults now, so that no run has to explain them. */
+void coverage_populate(void);
+
+/* ==== server/ ==== */
+
+/* Just before the handshake. False leaves the fuzzer's own server in charge. */
+bool server_prepare(void);
+/* Stands in for that server's first fork(), and returns only in children. */
+void server_serve(void);
+/* In such a child, where the fuzzer's runtime returns to the program. */
+void server_follow_plan(void);
+/* At a persistent harness's first iteration, and at the end of each. */
+void server_reach_loop(void), server_end_iteration(void);
 
 #pragma GCC visibility pop
 #endif

@@ -1,0 +1,40 @@
+/* Persistent harnesses: __AFL_LOOP, which AFL++'s libFuzzer driver uses too. Every run is the first
+ * iteration, and ends where the second would begin. */
+#include "afl-plugin/runtime/afl/afl.h"
+
+extern int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
+extern void __asan_init(void) __attribute__((weak));
+
+static bool in_loop; /* in the program's memory, so that it is restored with it */
+
+static bool has_leaked(void) {
+  return __lsan_do_recoverable_leak_check && !__asan_init && __lsan_do_recoverable_leak_check();
+}
+
+static void begin_iteration(void) {
+  in_loop = true;
+  /* As under AFL++, what came before the loop is not counted. */
+  cx_zero(__afl_area_ptr, __afl_map_size);
+  __afl_area_ptr[0] = 1;
+  __afl_prev_loc = 0;
+}
+
+int harness_next_iteration(unsigned count) {
+  (void)count;
+  if (in_loop) server_end_iteration();
+  if (in_loop) cx_exit(has_leaked() ? AFL_LSAN_STATUS : 0);
+  begin_iteration();
+  server_reach_loop();
+  return 1;
+}
+
+static int only_iteration(unsigned count) {
+  (void)count;
+  if (in_loop) cx_exit_now(has_leaked() ? AFL_LSAN_STATUS : 0);
+  begin_iteration();
+  return 1;
+}
+
+bool fuzzer_fork_for_each_run(void) {
+  return cx_detour((uintptr_t)__afl_persistent_loop, (uintptr_t)only_iteration, NULL) == 0;
+}

@@ -1,0 +1,84 @@
+/* The ways in. With no fuzzer attached they only check the settings and apply a seed. */
+#include "afl-plugin/runtime/server/limits.h"
+#include "afl-plugin/runtime/server/log.h"
+#include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/stats.h"
+
+extern void __tsan_init(void) __attribute__((weak));
+
+typedef void initialiser(int, char **, char **);
+
+/* The RenameMain pass puts a call of this in front of main. As a rule AFL++'s constructor has come
+ * first, and the server is ours already. */
+__attribute__((visibility("default"))) void __closurex_enter(void) { fuzzer_start(false); }
+
+static void apply_seed(const struct settings *settings) {
+  long result = cx_seed_install(settings->seed);
+  if (result == 0) return;
+  log_message(settings,
+              "CLOSUREX_SEED cannot change libc's code in memory: %s. Allow writes to "
+              "/proc/self/mem for this program, or unset CLOSUREX_SEED.",
+              cx_error_text(result));
+  cx_exit_now(EXIT_BAD_SETTING);
+}
+
+static struct cx_outcome create_server(const struct settings *settings) {
+  if (__tsan_init)
+    return cx_must_fork("ThreadSanitizer keeps threads and state of its own", 0,
+                        "build without ThreadSanitizer");
+  CX_TRY(fuzzer_allows_takeover(&settings->fuzzer));
+  CX_TRY(cx_create(settings->disabled));
+  struct server *self = cx_allocate(sizeof *self, false);
+  struct plan *plan = cx_allocate(sizeof *plan + sizeof *self->tally, true);
+  CX_TRY(cx_need_memory(self && plan));
+  *self = (struct server){.plan = plan, .tally = (struct tally *)(plan + 1), .settings = *settings};
+  CX_TRY(fuzzer_take_over(&settings->fuzzer));
+  cx_set_client(CLIENT_SERVER, self);
+  exit_prepare();
+  return CX_OK;
+}
+
+static void take_over(const struct settings *settings) {
+  struct cx_outcome obstacle = cx_must_fork("CLOSUREX_MODE is fork", 0, "unset CLOSUREX_MODE");
+  replay_notes_write(settings);
+  if (settings->mode == MODE_FORK)
+    stats_write_fallback(settings, &obstacle);
+  else if ((obstacle = create_server(settings)).action)
+    fallback_to_afl(settings, obstacle);
+}
+
+__attribute__((noinline)) static void prepare(void *arguments) {
+  struct settings settings;
+  char **argv = arguments, **environment = argv;
+  while (*environment++) continue;
+  settings_read(&settings, argv, environment);
+  if (settings.is_seeded) apply_seed(&settings);
+  if (settings.fuzzer.is_attached) take_over(&settings);
+  limits_prepare(&settings);
+}
+
+/* Runs before the constructors of the program and of its libraries. It keeps off the program's
+ * stack, where it would change what uninitialised variables hold. */
+static void before_constructors(int argc, char **argv, char **environment) {
+  enum { STACK_SIZE = 128 * 1024 };
+  (void)argc;
+  (void)environment;
+  long stack = cx_sys(mmap, NULL, STACK_SIZE, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
+  if (cx_failed(stack)) {
+    prepare(argv);
+    return;
+  }
+  cx_call_on_stack(prepare, argv, (char *)stack + STACK_SIZE);
+  cx_sys(munmap, stack, STACK_SIZE);
+}
+
+/* Runs after AFL++ has attached its maps (priority 3), and before it can start its server (5). */
+static void start_early(int argc, char **argv, char **environment) {
+  (void)argc;
+  (void)argv;
+  (void)environment;
+  fuzzer_start(true);
+}
+
+__attribute__((used, section(".preinit_array"))) static initialiser *first = before_constructors;
+__attribute__((used, section(".init_array.00004"))) static initialiser *second = start_early;

@@ -1,0 +1,61 @@
+/* The control loop: what a runner does, run after run. */
+#include "afl-plugin/runtime/server/limits.h"
+#include "afl-plugin/runtime/server/plan.h"
+#include "afl-plugin/runtime/server/prefix.h"
+#include "afl-plugin/runtime/server/sealing.h"
+#include "afl-plugin/runtime/server/server.h"
+
+static _Noreturn void leave(enum farewell why) {
+  server()->plan->farewell = why;
+  cx_exit_now(0);
+}
+
+static void deliver_input(void) {
+  long result = input_deliver();
+  if (result == 0) return;
+  cx_retire(
+      (struct cx_outcome){CX_FAIL, .error = (int)result, .what = "cannot write the input file"});
+  cx_exit_now(0);
+}
+
+static bool restore(bool is_first) {
+  int64_t start = cx_micros();
+  if (is_first && cx_uses(CX_PREFAULT)) coverage_populate();
+  bool restored = cx_restore() && limits_start_afresh();
+  plan_account_restore(cx_micros() - start);
+  if (restored && server()->settings.check) cx_check();
+  return restored;
+}
+
+static int run(bool is_first) {
+  struct cx_input *input = is_first ? NULL : sealing_offer();
+  if (input)
+    input->make_real = deliver_input;
+  else
+    deliver_input();
+  coverage_replay();
+  prefix_run_begins();
+  wire_run_begins();
+  int status = cx_run(input);
+  if (input) sealing_account();
+  return status;
+}
+
+void control_loop(void) {
+  limits_start_afresh();
+  for (bool is_first = true;; is_first = false) {
+    if (!wire_await_request()) leave(FAREWELL_CLOSED);
+    /* The fuzzer's signal was meant for the last run. */
+    if (wire_follows_timeout()) cx_drop_pending_signals();
+    if (plan_needs_move()) leave(FAREWELL_MOVE);
+
+    bool is_last = plan_skips_restore();
+    int status = run(is_first);
+    limits_check_peak();
+    wire_run_ends(status);
+
+    /* If we end here, the keeper reports the run and forks another runner. */
+    if (is_last || !restore(is_first) || !wire_report()) cx_exit_now(status);
+    server()->tally->in_place++;
+  }
+}

@@ -1,0 +1,167 @@
+/* The origin: the process that the fuzzer started, frozen where AFL++'s fork server would be.
+ *
+ * It forks a child as that server would. A child that takes no snapshot is an ordinary forked run,
+ * and that is all the fallback there is. */
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "afl-plugin/runtime/server/limits.h"
+#include "afl-plugin/runtime/server/log.h"
+#include "afl-plugin/runtime/server/plan.h"
+#include "afl-plugin/runtime/server/prefix.h"
+#include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/stats.h"
+
+extern pid_t fork(void);
+
+enum {
+  TICK_MILLIS = 50,
+  GRACE_MICROS = 5000000, /* for reaching a snapshot, which the fuzzer does not time */
+  STATS_MICROS = 1000000,
+};
+
+static void log_complaints(void) {
+  for (const char *text = NULL; (text = cx_next_complaint());)
+    log_message(&server()->settings, "%s", text);
+}
+
+static _Noreturn void shut_down(pid_t child, int status) {
+  if (child) {
+    cx_sys(kill, child, SIGKILL);
+    cx_sys(wait4, child, NULL, 0);
+  }
+  log_complaints();
+  stats_write();
+  cx_exit_now(status);
+}
+
+static _Noreturn void fail(const char *what, long error) {
+  log_message(&server()->settings, "%s%s%s", what, error ? ": " : "",
+              error ? cx_error_text(error) : "");
+  shut_down(0, 1);
+}
+
+static void write_stats_when_due(void) {
+  if (cx_micros() < server()->stats_due) return;
+  /* Often at first: a short campaign may end by a kill that leaves no time for a last word. */
+  server()->stats_pause = CX_MIN(2 * server()->stats_pause + TICK_MILLIS * 500L, STATS_MICROS);
+  server()->stats_due = cx_micros() + server()->stats_pause;
+  log_complaints();
+  stats_write();
+}
+
+static void await_request(void *unused) {
+  (void)unused;
+  while (!wire_is_readable(TICK_MILLIS)) {
+    if (cx_take_signal(CX_SIGNAL_BIT(SIGTERM), 0) > 0) shut_down(0, 0);
+    write_stats_when_due();
+  }
+  if (!wire_await_request()) shut_down(0, 0);
+  long result = input_deliver();
+  if (result < 0) fail("cannot write the input file", result);
+  write_stats_when_due();
+  plan_next_child();
+}
+
+static void mind_slow_child(pid_t pid, bool has_stale_pid) {
+  struct plan *plan = server()->plan;
+  enum child starting = CHILD_STARTING;
+  if (cx_micros() - plan->child_start < GRACE_MICROS) return;
+  /* A fuzzer that holds the pid of an earlier attempt cannot end this one. */
+  if (plan->child == CHILD_TRACED || (has_stale_pid && plan->child == CHILD_ORDINARY))
+    cx_sys(kill, pid, SIGKILL);
+  else if (atomic_compare_exchange_strong(&plan->child, &starting, CHILD_ORDINARY))
+    plan_stay_at_origin("the harness took over 5 seconds to reach its loop");
+}
+
+static int await_end(pid_t pid) {
+  bool has_stale_pid = wire_has_announced();
+  int status = 0;
+  for (;;) {
+    if (server()->plan->child == CHILD_ORDINARY) wire_announce(pid);
+    long signal =
+        cx_take_signal(CX_SIGNAL_BIT(SIGCHLD) | CX_SIGNAL_BIT(SIGTERM), TICK_MILLIS * 1000L);
+    if (signal == SIGTERM || (signal < 0 && wire_fuzzer_is_gone())) shut_down(pid, 0);
+    write_stats_when_due();
+    if (cx_sys(wait4, pid, &status, WNOHANG) != 0) return status;
+    mind_slow_child(pid, has_stale_pid);
+    if (server()->plan->child != CHILD_KEEPER) limits_watch(pid);
+  }
+}
+
+static void serve_again(void) {
+  wire_take_back();
+  if (!wire_has_request()) return;
+  coverage_clear();
+  input_rewind();
+}
+
+static void supervise(void *child) {
+  struct server *self = server();
+  struct plan *plan = self->plan;
+  bool was_forking = self->has_fallen_back;
+  pid_t pid = *(pid_t *)child;
+  if (pid < 0) fail("cannot fork", -EAGAIN);
+  int status = await_end(pid);
+
+  if (plan->farewell == FAREWELL_CLOSED) shut_down(0, 0);
+  if (plan->obstacle.action == CX_FAIL) fail(plan->obstacle.what, plan->obstacle.error);
+  plan_child_has_ended();
+  if (plan->forking && !was_forking) fallback_announce(&self->settings, plan->obstacle);
+  self->has_fallen_back = plan->forking;
+
+  if (plan->child == CHILD_STARTING || plan->child == CHILD_ORDINARY) {
+    self->tally->forked++;
+    wire_answer(pid, status);
+  } else if (plan->child != CHILD_KEEPER || !wire_settle(pid, status)) {
+    serve_again();
+  }
+}
+
+bool server_prepare(void) {
+  struct cx_outcome obstacle = cx_origin_prepare();
+  if (!obstacle.action) obstacle = wire_prepare();
+  if (!obstacle.action) obstacle = cx_need_memory(coverage_prepare());
+  if (obstacle.action) {
+    fallback_to_afl(&server()->settings, obstacle);
+    cx_close_hidden_fds();
+    return false;
+  }
+  input_choose();
+  prefix_prepare();
+  plan_prepare();
+  return true;
+}
+
+/* AFL++ attaches the input's shared memory during the handshake, so this cannot be done sooner. */
+static void freeze_origin(void *unused) {
+  (void)unused;
+  input_move_aside();
+  const void *maps[] = {coverage_map(), input_map(), coverage_comparisons()};
+  cx_origin_freeze(maps, CX_COUNT(maps), fuzzer_has_foreign_mutator());
+  log_complaints();
+}
+
+static void renew_channels(void *unused) {
+  (void)unused;
+  cx_channels_renew();
+}
+
+void server_serve(void) {
+  struct server *self = server();
+  self->program_mask = cx_set_mask(~0UL);
+  self->origin = (pid_t)cx_sys(getpid);
+  self->start_time = cx_clock(CLOCK_REALTIME) / 1000000;
+  wire_adopt_request();
+  cx_work_aside(freeze_origin, NULL);
+  for (;;) {
+    cx_work_aside(await_request, NULL);
+    pid_t pid = fork();
+    if (pid == 0) break;
+    cx_work_aside(supervise, &pid);
+  }
+  cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (cx_sys(getppid) != self->origin) cx_exit_now(1);
+  cx_work_aside(renew_channels, NULL);
+  cx_set_mask(self->program_mask);
+}

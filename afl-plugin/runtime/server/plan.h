@@ -1,0 +1,34 @@
+/* Where the snapshot is taken, when it moves, and when forking is the better choice. */
+#ifndef AFL_PLUGIN_RUNTIME_SERVER_PLAN_H
+#define AFL_PLUGIN_RUNTIME_SERVER_PLAN_H
+
+#include "afl-plugin/runtime/fuzzer.h"
+
+#pragma GCC visibility push(hidden)
+
+/* ---- The origin ---- */
+
+void plan_prepare(void);
+void plan_next_child(void);
+void plan_child_has_ended(void);
+void plan_stay_at_origin(const char *why);
+
+/* ---- Its child ---- */
+
+/* Ends the child or keeper, so that the origin serves the request anew. */
+_Noreturn void plan_retreat(void);
+/* The same, and from now on every run is forked; or with CX_FAIL the campaign ends. */
+_Noreturn void plan_fall_back(struct cx_outcome obstacle);
+
+/* ---- The keeper and its runners ---- */
+
+/* Before a run: whether the snapshot must move first. */
+bool plan_needs_move(void);
+/* After a runner was lost to a system call: whether an earlier snapshot might prevent that. */
+bool plan_blames_late_snapshot(void);
+/* Whether this run is to end its runner, because restoring has not paid of late. */
+bool plan_skips_restore(void);
+void plan_account_restore(int64_t micros);
+
+#pragma GCC visibility pop
+#endif

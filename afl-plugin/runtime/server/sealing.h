@@ -1,0 +1,18 @@
+/* When to begin a run sealed. Breaking a seal costs a little, so a program that mostly does is
+ * sealed less and less often. */
+#ifndef AFL_PLUGIN_RUNTIME_SERVER_SEALING_H
+#define AFL_PLUGIN_RUNTIME_SERVER_SEALING_H
+
+#include "afl-plugin/runtime/fuzzer.h"
+
+#pragma GCC visibility push(hidden)
+
+/* In the keeper. */
+void sealing_prepare(void);
+/* In a runner, once for each request: the input to begin the run sealed with, or null. */
+struct cx_input *sealing_offer(void);
+/* After such a run. */
+void sealing_account(void);
+
+#pragma GCC visibility pop
+#endif

@@ -1,0 +1,15 @@
+/* closurex_stats, in the format of afl-fuzz's fuzzer_stats. docs/status.md lists the keys. */
+#ifndef AFL_PLUGIN_RUNTIME_SERVER_STATS_H
+#define AFL_PLUGIN_RUNTIME_SERVER_STATS_H
+
+#include "afl-plugin/runtime/server/settings.h"
+
+#pragma GCC visibility push(hidden)
+
+/* In the origin. */
+void stats_write(void);
+/* Says only that runs are forked, and why. */
+void stats_write_fallback(const struct settings *settings, const struct cx_outcome *obstacle);
+
+#pragma GCC visibility pop
+#endif

@@ -1,0 +1,120 @@
+/* What each CPU's folder supplies. Nothing outside arch/ names a register or an instruction.
+ *
+ * A new CPU adds a folder that defines all that is declared here, and a line for its machine.h. */
+#ifndef LIBCLOSUREX_ARCH_CPU_H
+#define LIBCLOSUREX_ARCH_CPU_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifdef __x86_64__
+#include "libclosurex/arch/x86_64/machine.h"
+#endif
+
+#pragma GCC visibility push(hidden)
+
+/* ---- System calls ---- */
+
+/* One that the program makes. The gate fills in the first two fields, and the router the rest. */
+struct cx_call {
+  long number;
+  unsigned long arg[6];
+  uint32_t effects;
+  enum { CX_MAIN_THREAD, CX_OTHER_THREAD, CX_DESCENDANT } caller;
+  pid_t reported; /* in the keeper, the caller's thread id; in a hook, 0 */
+};
+
+long cx_syscall(long number, long a, long b, long c, long d, long e, long f);
+/* Every system call instruction that the watch lets pass lies between these two. */
+extern const char cx_own_calls_start[], cx_own_calls_end[];
+/* Makes a call as the program would: hooks, the watch and a traced start-up all see it. */
+long cx_program_call(const struct cx_call *call);
+/* A call that always reaches the keeper, or stops a traced start-up. It ends at cx_knock_end. */
+long cx_knock(long request);
+extern const char cx_knock_end[];
+void cx_signal_return(void);
+
+/* ---- The gate, through which a hooked call reaches C on a stack of ours ---- */
+
+/* Calls `function` with the stack that it would have had, between two steps that leave no trace. */
+struct cx_wrapping {
+  void *return_address;
+  void (*before)(void), (*function)(void), (*after)(void);
+  char leftovers[CX_TRACE_SIZE];
+};
+
+struct cx_gate {
+  uint32_t is_open;
+  const uint32_t *notes; /* CX_GATE_BARRED_BY among them keeps it shut */
+  void *stack, *program_stack;
+  /* Returns true if it has served the call, with the result in call->number. */
+  bool (*hook)(struct cx_call *call);
+  struct cx_wrapping *wrapping;
+};
+
+/* Lies in the code, where no overflow of the program reaches it. Null until it is patched. */
+extern struct cx_gate *const volatile cx_gate_cell;
+/* Not a function: cpu.S says how to enter it. */
+void cx_gate(void);
+/* Stand-ins for the sanitizers' own system call wrappers, and for the function of `wrapping`. */
+void cx_gated_mmap(void), cx_gated_munmap(void), cx_gated_mprotect(void), cx_gated_madvise(void);
+void cx_wrapped(void);
+
+/* ---- Stacks and signal frames ---- */
+
+/* Runs work(argument) on the stack that ends at `top`. */
+void cx_call_on_stack(void (*work)(void *), void *argument, void *top);
+/* Calls work(), then puts back the CX_TRACE_SIZE bytes below the stack pointer by way of `room`. */
+void cx_call_without_trace(void (*work)(void), void *room);
+/* Continues the program from a signal frame, and returns the value given to cx_go_back(). */
+int cx_enter_program(const ucontext_t *frame, void **way_back);
+/* Calls work(argument), and returns its value or the one given to cx_go_back(). */
+int cx_call_with_way_back(int (*work)(void *), void **way_back, void *argument);
+_Noreturn void cx_go_back(int value, void *way_back);
+bool cx_has_shadow_stack(void);
+
+/* ---- bytes.c: private copies, which no sanitizer intercepts ---- */
+
+void cx_copy(void *to, const void *from, size_t size);
+void cx_zero(void *to, size_t size);
+/* The number of leading bytes that are equal. */
+size_t cx_common(const void *left, const void *right, size_t size);
+/* Makes a page equal to `clean`, or zero if that is null. Returns whether it differed. `wide` needs
+ * cx_has_wide_vectors(), and is not for hooks: the gate does not save those registers. */
+bool cx_reset_page(void *page, const void *clean, bool wide);
+bool cx_has_wide_vectors(void);
+
+/* ---- Machine code ---- */
+
+struct cx_code {
+  uintptr_t address;
+  size_t size;
+  uint8_t bytes[CX_CODE_SIZE];
+};
+
+/* Encodes a jump from `at` to `target`, as short as the distance allows. */
+struct cx_code cx_encode_jump(uintptr_t at, uintptr_t target);
+/* Code for any address that does what `lost` did, then jumps past it. Empty if there is none. */
+struct cx_code cx_move_prologue(struct cx_code lost);
+
+/* An instruction just before a system call's own, which a jump to the gate can replace. */
+struct cx_site {
+  uintptr_t start, call;
+  long number; /* -1 if only known at run time */
+};
+
+/* Finds the next place in [site->call + 1, end) that has the bytes of one. */
+bool cx_find_site(struct cx_site *site, uintptr_t end);
+/* Whether its bytes are really instructions of the function that starts at `function`. */
+bool cx_confirm_site(const struct cx_site *site, uintptr_t function);
+/* The site's stub, for `address`; `gate` holds cx_gate's address. Empty if either is too far. */
+struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
+                              uintptr_t gate);
+/* Whether the function's first instructions load this call's number. */
+bool cx_loads_call_number(uintptr_t function, long number);
+
+#pragma GCC visibility pop
+#endif

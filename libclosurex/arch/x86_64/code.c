@@ -1,0 +1,153 @@
+/* Writes machine code: jumps, moved prologues, and the stubs that lead system calls to the gate. */
+#include "libclosurex/arch/x86_64/decode.h"
+
+#define FIELD_AT(field, offset) _Static_assert(offsetof(struct cx_gate, field) == (offset), #offset)
+FIELD_AT(is_open, CX_GATE_OPEN);
+FIELD_AT(notes, CX_GATE_NOTES);
+FIELD_AT(stack, CX_GATE_STACK);
+FIELD_AT(program_stack, CX_GATE_PROGRAM_STACK);
+FIELD_AT(hook, CX_GATE_HOOK);
+FIELD_AT(wrapping, CX_GATE_WRAPPING);
+_Static_assert(sizeof(struct cx_call) == 72, "the room that the gate leaves for it");
+
+enum { FAR_JUMP = 14, LONGEST_INSTRUCTION = 15, READ_LENGTH = 11, ALWAYS = -1 };
+
+static void put(struct cx_code *code, const void *bytes, size_t count) {
+  cx_copy(code->bytes + code->size, bytes, count);
+  code->size += count;
+}
+
+/* The distance to `target` from the instruction's end, which is `after` bytes further. */
+static bool put_distance(struct cx_code *code, uintptr_t target, size_t after) {
+  int64_t distance = (int64_t)(target - (code->address + code->size + sizeof(int32_t) + after));
+  put(code, &distance, sizeof(int32_t));
+  return distance == (int32_t)distance;
+}
+
+#define PUT_RELATIVE(code, opcode, target, after)                                                  \
+  (put(code, opcode, sizeof(opcode) - 1), put_distance(code, target, after))
+
+/* No conditional jump reaches far, so the opposite one skips a jump that does. */
+static void put_far_jump(struct cx_code *code, int condition, uintptr_t target) {
+  if (condition != ALWAYS) put(code, (uint8_t[]){0x70 | (condition ^ 1), FAR_JUMP}, 2);
+  put(code, "\xff\x25\0\0\0\0", FAR_JUMP - sizeof target);
+  put(code, &target, sizeof target);
+}
+
+struct cx_code cx_encode_jump(uintptr_t at, uintptr_t target) {
+  struct cx_code code = {.address = at};
+  if (PUT_RELATIVE(&code, "\xe9", target, 0)) return code;
+  code.size = 0;
+  put_far_jump(&code, ALWAYS, target);
+  return code;
+}
+
+/* ---- Prologues ---- */
+
+struct branch {
+  uintptr_t target; /* 0 for any other instruction */
+  int condition;
+};
+
+static struct branch branch_at(const uint8_t *code, size_t length) {
+  struct branch branch = {.condition = ALWAYS};
+  if ((code[0] & 0xf0) == 0x70) branch.condition = code[0] & 0xf;
+  if (code[0] == 0x0f && (code[1] & 0xf0) == 0x80) branch.condition = code[1] & 0xf;
+  if (branch.condition == ALWAYS && code[0] != 0xeb && code[0] != 0xe9) return branch;
+  int32_t distance = code[1] - (code[1] & 0x80) * 2;
+  if (length > 2) cx_copy(&distance, code + length - 4, sizeof distance);
+  branch.target = (uintptr_t)code + length + distance;
+  return branch;
+}
+
+struct cx_code cx_move_prologue(struct cx_code lost) {
+  struct cx_code copy = {0};
+  const uint8_t *at = (const uint8_t *)lost.address;
+  while ((uintptr_t)at < lost.address + lost.size) {
+    struct cx_instruction next = cx_decode(at);
+    struct branch branch = branch_at(at, next.length);
+    if (!next.length || copy.size + LONGEST_INSTRUCTION + 1 + FAR_JUMP > sizeof copy.bytes ||
+        (branch.target ? branch.target - lost.address < lost.size : next.is_relative))
+      return (struct cx_code){0};
+    if (branch.target)
+      put_far_jump(&copy, branch.condition, branch.target);
+    else
+      put(&copy, at, next.length);
+    if (branch.target && branch.condition == ALWAYS) return copy;
+    at += next.length;
+  }
+  put_far_jump(&copy, ALWAYS, (uintptr_t)at);
+  return copy;
+}
+
+/* ---- System call sites ---- */
+
+#define STARTS_WITH(code, bytes) (cx_common(code, bytes, sizeof(bytes) - 1) == sizeof(bytes) - 1)
+
+static bool match_site(struct cx_site *site) {
+  const uint8_t *call = (const uint8_t *)site->call, *code = call - CX_NEAR_JUMP;
+  site->start = (uintptr_t)code;
+  site->number = -1;
+  /* cmpb $0, single_threaded(%rip); je ...; xor %eax, %eax */
+  if (STARTS_WITH(call - READ_LENGTH, "\x80\x3d") && STARTS_WITH(code, "\x00\x74") &&
+      STARTS_WITH(call - 2, "\x31\xc0")) {
+    site->start = site->call - READ_LENGTH;
+    site->number = SYS_read;
+  } else if (code[0] == 0xb8 && !code[3] && !code[4]) { /* mov $NUMBER, %eax */
+    site->number = code[1] | code[2] << 8;
+  }
+  return site->number >= 0 || STARTS_WITH(code, "\x48\x8b\x44\x24") || /* mov n(%rsp), %rax */
+         STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") ||                  /* the end of syscall() */
+         (code[0] == 0xbe && code[2] == 'T'); /* mov $TERMINAL_IOCTL, %esi */
+}
+
+bool cx_find_site(struct cx_site *site, uintptr_t end) {
+  while (++site->call + CX_SYSCALL_LENGTH <= end) {
+    const uint8_t *call = (const uint8_t *)site->call;
+    if (call[1] == 0x05 && call[0] == 0x0f && match_site(site)) return true;
+  }
+  return false;
+}
+
+bool cx_confirm_site(const struct cx_site *site, uintptr_t function) {
+  size_t length = 1;
+  for (; function < site->start && length; function += length)
+    length = cx_decode((const uint8_t *)function).length;
+  return function == site->start;
+}
+
+static bool put_read_preamble(struct cx_code *stub, const uint8_t *call) {
+  int32_t distance = 0;
+  cx_copy(&distance, call - READ_LENGTH + 2, sizeof distance);
+  bool reaches = PUT_RELATIVE(stub, "\x80\x3d", (uintptr_t)(call - 4 + distance), 1);
+  put(stub, "", 1);
+  reaches &= PUT_RELATIVE(stub, "\x0f\x84", (uintptr_t)(call - 2 + (int8_t)call[-3]), 0);
+  put(stub, call - 2, 2);
+  return reaches;
+}
+
+/* The `syscall` stays where it is, for unwinders and for code that jumps straight to it. A retried
+ * call has one of its own in the stub. */
+struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
+                              uintptr_t gate) {
+  enum { OWN_CALL = 18 };
+  struct cx_code stub = {.address = address};
+  bool reaches = true;
+  if (site->call - site->start == READ_LENGTH)
+    reaches = put_read_preamble(&stub, (const uint8_t *)site->call);
+  else
+    put(&stub, (const void *)site->start, CX_NEAR_JUMP);
+  /* lea ..., %rcx; jmp *gate */
+  reaches &= PUT_RELATIVE(&stub, "\x48\x8d\x0d", retried ? address + OWN_CALL : site->call, 0);
+  reaches &= PUT_RELATIVE(&stub, "\xff\x25", gate, 0);
+  if (retried) /* syscall; cmp $-EINTR, %rax; je stub; jmp back */
+    reaches &= PUT_RELATIVE(&stub, "\x0f\x05\x48\x83\xf8\xfc\x74\xe6\xe9",
+                            site->call + CX_SYSCALL_LENGTH, 0);
+  return reaches ? stub : (struct cx_code){0};
+}
+
+bool cx_loads_call_number(uintptr_t function, long number) {
+  for (uintptr_t at = function; at < function + 32; at++)
+    if (cx_common((const void *)at, &number, sizeof(int32_t)) == sizeof(int32_t)) return true;
+  return false;
+}

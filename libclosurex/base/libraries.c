@@ -1,0 +1,90 @@
+/* dlsym would need dlopen to name a library, which allocates and makes the linker warn about every
+ * static executable. So this reads the headers and the GNU hash table itself. */
+#include <link.h>
+
+#include "libclosurex/base/libraries.h"
+#include "libclosurex/base/text.h"
+
+#pragma weak _r_debug
+extern const char __ehdr_start[] __attribute__((weak, visibility("hidden")));
+
+enum { HIDDEN_VERSION = 0x8000 };
+
+struct hash_table {
+  uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+  uint64_t filter[]; /* then the buckets, then a hash for each symbol; bit 0 ends a chain */
+};
+
+struct cx_library cx_library_at(const void *header) {
+  const Elf64_Ehdr *file = header;
+  if (!file) return (struct cx_library){0};
+  struct cx_library library = {.bias = file->e_type == ET_DYN ? (uintptr_t)header : 0,
+                               .is_executable = header == __ehdr_start};
+  const Elf64_Phdr *first = (const void *)((const char *)header + file->e_phoff);
+  for (const Elf64_Phdr *part = first; part < first + file->e_phnum; part++) {
+    uintptr_t start = library.bias + part->p_vaddr;
+    if (part->p_type == PT_DYNAMIC) library.dynamic = (const void *)start;
+    if (part->p_type == PT_GNU_EH_FRAME) library.unwind_index = (const void *)start;
+    if (part->p_type == PT_LOAD && part->p_flags & PF_X)
+      library.code = (struct cx_range){start, start + part->p_filesz};
+  }
+  return library;
+}
+
+struct cx_library cx_libc(void) {
+  for (const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL; map; map = map->l_next)
+    if (map->l_name && cx_find(map->l_name, "/libc.so.6"))
+      return cx_library_at((const void *)map->l_addr);
+  return cx_library_at(__ehdr_start);
+}
+
+/* Three words, the last a count; then for each function in order its offset from the index. */
+uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address) {
+  enum { USUAL_ENCODINGS = 0x3b031b01, HEADING = 3 };
+  const int32_t *index = library->unwind_index;
+  uintptr_t found = 0;
+  for (int32_t low = 0, high = index && *index == USUAL_ENCODINGS ? index[2] : 0; low < high;) {
+    int32_t middle = low + (high - low) / 2;
+    uintptr_t start = (uintptr_t)index + index[HEADING + 2 * middle];
+    if (start <= address)
+      found = start, low = middle + 1;
+    else
+      high = middle;
+  }
+  return found;
+}
+
+/* The dynamic linker relocates these entries only where it can write to them. */
+static const void *table(const struct cx_library *library, Elf64_Sxword tag) {
+  for (const Elf64_Dyn *entry = library->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+    uintptr_t address = entry->d_un.d_ptr;
+    if (entry->d_tag == tag)
+      return (const void *)(address < library->bias ? address + library->bias : address);
+  }
+  return NULL;
+}
+
+static uintptr_t address_of(const struct cx_library *library, const Elf64_Sym *symbol) {
+  uintptr_t address = library->bias + symbol->st_value;
+  bool is_resolver = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+  return is_resolver ? ((uintptr_t(*)(void))address)() : address;
+}
+
+uintptr_t cx_function_in(const struct cx_library *library, const char *name) {
+  const struct hash_table *hashes = table(library, DT_GNU_HASH);
+  const Elf64_Sym *symbols = table(library, DT_SYMTAB);
+  const char *names = table(library, DT_STRTAB);
+  const Elf64_Versym *versions = table(library, DT_VERSYM);
+  if (!hashes || !symbols || !names) return 0;
+  uint32_t hash = 5381;
+  for (const char *letter = name; *letter; letter++) hash = hash * 33 + (uint8_t)*letter;
+  const uint32_t *buckets = (const uint32_t *)(hashes->filter + hashes->filter_words);
+  const uint32_t *chains = buckets + hashes->bucket_count;
+  for (uint32_t index = buckets[hash % hashes->bucket_count]; index; index++) {
+    bool is_outdated = versions && versions[index] & HIDDEN_VERSION;
+    if (!is_outdated && cx_equal(names + symbols[index].st_name, name))
+      return address_of(library, &symbols[index]);
+    if (chains[index - hashes->first_symbol] & 1) break;
+  }
+  return 0;
+}

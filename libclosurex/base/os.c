@@ -1,0 +1,119 @@
+/* Small conveniences over raw system calls. */
+#include <dirent.h>
+
+#include "libclosurex/base/os.h"
+#include "libclosurex/base/text.h"
+
+long cx_make_call(const struct cx_call *call) {
+  const long *arg = (const long *)call->arg;
+  return cx_syscall(call->number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
+void cx_exit_now(int status) {
+  for (;;) cx_sys(exit_group, status);
+}
+
+long cx_open(const char *path, int flags) {
+  return cx_sys(openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+}
+
+long cx_read_file(const char *path, char *buffer, size_t size) {
+  buffer[0] = '\0';
+  long fd = cx_open(path, O_RDONLY), length = 0, count = 0;
+  if (fd < 0) return fd;
+  while ((count = cx_sys(read, fd, buffer + length, size - 1 - length)) > 0) length += count;
+  cx_sys(close, fd);
+  buffer[length] = '\0';
+  return count < 0 ? count : length;
+}
+
+long cx_each_line(const char *path, void (*visit)(const char *, void *), void *context) {
+  char block[CX_PAGE] = "", line[256]; /* longer lines are cut */
+  long fd = cx_open(path, O_RDONLY), count = 0;
+  if (fd < 0) return fd;
+  size_t length = 0;
+  while ((count = cx_sys(read, fd, block, sizeof block)) > 0) {
+    for (long i = 0; i < count; i++) {
+      if (block[i] == '\n') {
+        line[length] = '\0';
+        visit(line, context);
+        length = 0;
+      } else if (length < sizeof line - 1) {
+        line[length++] = block[i];
+      }
+    }
+  }
+  cx_sys(close, fd);
+  return count;
+}
+
+long cx_each_fd(const char *folder, void (*visit)(int, void *), void *context) {
+  _Alignas(struct dirent64) char block[1024] = "";
+  long fd = cx_open(folder, O_RDONLY | O_DIRECTORY), count = 0;
+  if (fd < 0) return fd;
+  long own = cx_after(folder, "/proc/self/") ? fd : -1;
+  while ((count = cx_sys(getdents64, fd, block, sizeof block)) > 0) {
+    for (long at = 0; at < count;) {
+      const struct dirent64 *entry = (const void *)(block + at);
+      const char *name = entry->d_name;
+      long number = (long)cx_parse(&name, 10);
+      if (name != entry->d_name && number != own) visit((int)number, context);
+      at += entry->d_reclen;
+    }
+  }
+  cx_sys(close, fd);
+  return count;
+}
+
+bool cx_write_all(int fd, const void *data, size_t size) {
+  for (const char *at = data; size;) {
+    long count = cx_sys(write, fd, at, size);
+    if (count == -EINTR) continue;
+    if (count <= 0) return false;
+    at += count;
+    size -= count;
+  }
+  return true;
+}
+
+void cx_set_action(int signal, const struct cx_action *action) {
+  cx_sys(rt_sigaction, signal, action, NULL, sizeof action->mask);
+}
+
+struct cx_action cx_get_action(int signal) {
+  struct cx_action action = {0};
+  cx_sys(rt_sigaction, signal, NULL, &action, sizeof action.mask);
+  return action;
+}
+
+uint64_t cx_set_mask(uint64_t mask) {
+  uint64_t old = 0;
+  cx_sys(rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
+  return old;
+}
+
+static struct timespec span(long micros) {
+  return (struct timespec){micros / 1000000, micros % 1000000 * 1000};
+}
+
+long cx_take_signal(uint64_t set, long micros) {
+  struct timespec limit = span(micros);
+  return cx_sys(rt_sigtimedwait, &set, NULL, &limit, sizeof set);
+}
+
+void cx_sleep(long micros) {
+  struct timespec length = span(micros);
+  cx_sys(nanosleep, &length);
+}
+
+rlim_t cx_limit(int resource) {
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  if (cx_sys(prlimit64, 0, resource, NULL, &limit) < 0) cx_sys(getrlimit, resource, &limit);
+  return limit.rlim_cur;
+}
+
+int64_t cx_clock(clockid_t clock) {
+  struct timespec now = {0};
+  cx_sys(clock_gettime, clock, &now);
+  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}

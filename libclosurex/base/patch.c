@@ -1,0 +1,41 @@
+/* Changing the process's code in memory. */
+#include "libclosurex/base/patch.h"
+
+/* This way leaves the mapping's rights alone, so it works where writable code is forbidden. */
+static long write_through_proc(uintptr_t address, const void *bytes, size_t size) {
+  long fd = cx_open("/proc/self/mem", O_RDWR);
+  if (fd < 0) return fd;
+  long written = cx_sys(pwrite64, fd, bytes, size, address);
+  cx_sys(close, fd);
+  return written == (long)size ? 0 : -EPERM;
+}
+
+long cx_patch_write(uintptr_t address, const void *bytes, size_t size) {
+  if (write_through_proc(address, bytes, size) == 0) return 0;
+  uintptr_t start = cx_page_down(address), length = cx_page_up(address + size) - start;
+  long result = cx_sys(mprotect, start, length, CX_READ_WRITE | PROT_EXEC);
+  if (result < 0) return result;
+  cx_copy((void *)address, bytes, size);
+  return cx_sys(mprotect, start, length, PROT_READ | PROT_EXEC);
+}
+
+long cx_patch(const struct cx_code *code) {
+  return cx_patch_write(code->address, code->bytes, code->size);
+}
+
+long cx_detour(uintptr_t function, uintptr_t replacement, struct cx_code *undo) {
+  struct cx_code jump = cx_encode_jump(function, replacement);
+  if (undo) {
+    *undo = jump;
+    cx_copy(undo->bytes, (const void *)function, jump.size);
+  }
+  return cx_patch(&jump);
+}
+
+long cx_detour_keeping(uintptr_t function, uintptr_t replacement, uintptr_t original) {
+  struct cx_code moved = cx_move_prologue(cx_encode_jump(function, replacement));
+  if (!moved.size) return 0;
+  moved.address = original;
+  long result = cx_patch(&moved);
+  return result < 0 ? result : cx_detour(function, replacement, NULL);
+}

@@ -1,0 +1,177 @@
+/* Where the library keeps its data.
+ *
+ * None of it lies in the program's own data, which runs overwrite and restores roll back. It is in
+ * an arena far from the program's mappings, so that their layout stays the fork server's. */
+#ifndef LIBCLOSUREX_CORE_STATE_H
+#define LIBCLOSUREX_CORE_STATE_H
+
+#include "libclosurex/core/kind.h"
+
+#pragma GCC visibility push(hidden)
+
+/* What a run has done that needs undoing. The first three bar the gate (gate.h). */
+enum cx_note {
+  CX_NOTE_THREAD = 1 << 0,
+  CX_NOTE_CHILD = 1 << 1,
+  CX_NOTE_RETIRED = 1 << 2,
+  CX_NOTE_GRANDCHILD = 1 << 3,
+  CX_NOTE_STRAY = 1 << 4, /* changed its mappings behind the back of blocks.c */
+  CX_NOTE_SCAN = 1 << 5,  /* its memory may have been written without a fault of its own */
+  CX_NOTE_SIGNALS = 1 << 6,
+  CX_NOTE_SIGNAL_STACK = 1 << 7,
+  CX_NOTE_TIMERS = 1 << 8,
+  CX_NOTE_UMASK = 1 << 9,
+  CX_NOTE_FOLDER = 1 << 10,
+  CX_NOTE_PRCTL = 1 << 11,
+  CX_NOTE_FDS = 1 << 12,
+};
+
+enum { CX_MAX_FDS = 320, CX_MAX_DAMAGE = 128, CX_MAILBOX = 256 };
+
+/* Written by whoever sees a call first: the keeper, or a hook in the runner. Never both at once,
+ * because hooks serve only a runner with one thread, and that thread waits for the keeper. */
+struct cx_notes {
+  uint32_t flags; /* enum cx_note */
+  struct cx_outcome retired_for;
+  struct cx_range poked; /* covers what the keeper has written into the runner */
+  uint32_t threads_started, threads_ended;
+  uint32_t limits;  /* a bit for each resource */
+  uint32_t damages; /* entries of cx_shared.damage */
+  uint64_t signals; /* a bit for each handler */
+  uint64_t replaced_fds[CX_MAX_FDS / 64], edited_fds[CX_MAX_FDS / 64]; /* by place in the table */
+  bool lost_hidden_fds, own_death_signal;
+  bool shares_memory; /* a child that shares the runner's memory has not yet called execve */
+};
+
+/* A runner's CPU time and counts at the start of the current run. */
+struct cx_usage {
+  bool used; /* by an earlier run */
+  bool has_cpu_limit, had_threads, had_children;
+  struct rusage thread, process, children;
+};
+
+/* A page whose clean contents a runner asks of the keeper. */
+struct cx_page {
+  uintptr_t address;
+  char *clean;    /* null: all zero */
+  bool droppable; /* MADV_DONTNEED brings the clean contents back */
+  bool kept;      /* holds bytes that are not restored */
+  uint16_t idle;  /* runs since it last changed */
+};
+
+struct cx_shared {
+  struct cx_notes notes;
+  uint32_t generation; /* of the current runner; tells it from orphans of earlier ones */
+  pid_t runner;
+  struct cx_usage usage;
+  uint32_t mailbox_count;
+  struct cx_counters counters;
+  struct cx_range mailbox_range;
+  struct cx_page mailbox[CX_MAILBOX];
+  struct cx_damage {
+    struct cx_range range;
+    bool reshaped; /* more than its contents has changed */
+  } damage[CX_MAX_DAMAGE];
+  int64_t replacement_cost;
+  uint64_t burst_expected_until; /* hot.c */
+  char difference[200];          /* the first that cx_check() has found */
+};
+
+/* Private to each process. Each part belongs to the file of its name. */
+struct cx_state {
+  struct cx_gate gate;
+  struct cx_shared *shared;
+  const struct cx_kind *const *kinds;      /* the last is null */
+  const struct cx_policy *volatile policy; /* in force, or null */
+  /* How a policy sees every call: see intercept/dispatch.c. */
+  struct {
+    volatile char selector; /* the kernel reads it at every call: whether to send SIGSYS instead */
+    bool is_on;
+    volatile bool must_end;
+    void *volatile way_back; /* while the policy is serving a call */
+  } dispatch;
+  void *clients[CX_CLIENTS];
+  uint32_t disabled;
+  bool has_wide_vectors;
+  uint64_t cycles_per_milli;
+  /* Our data and stacks; then, just above, the addresses where the program's pages are parked. */
+  struct cx_range arena, parking, signal_stack;
+  struct cx_range hidden_fds;
+  const void *own_maps[4]; /* see cx_origin_freeze() */
+
+  ucontext_t *frame; /* the frozen program */
+  cx_frozen *frozen;
+  pid_t pid;
+  pid_t *thread_id; /* where libc keeps it */
+  uint32_t generation;
+  bool asked_for_pid;
+
+  /* The current or last run. */
+  struct {
+    void *way_back;
+    bool is_under_way, is_sealed;
+    uint64_t last_mask;
+    int64_t explained_faults; /* those known to have written no old page */
+    size_t pages_changed;
+    struct rusage usage; /* of the main thread, at the end of its restore */
+  } run;
+
+  struct cx_allocator *allocator;
+  struct cx_attributes *attributes;
+  struct cx_blocks *blocks;
+  struct cx_channels *channels;
+  struct cx_fds *fds;
+  struct cx_files *files;
+  struct cx_hot *hot;
+  struct cx_keeper *keeper;
+  struct cx_keys *keys;
+  struct cx_loan *loan;
+  struct cx_mappings *mappings;
+  struct cx_pagemap *pagemap;
+  struct cx_regions *regions;
+  struct cx_remote *remote;
+  struct cx_scan *scan;
+  struct cx_sealed *sealed;
+  struct cx_signals *signals;
+  struct cx_startup *startup;
+  struct cx_store *store;
+};
+
+/* Null unless cx_state_create() has succeeded. */
+static inline struct cx_state *cx_state(void) { return (struct cx_state *)cx_gate_cell; }
+static inline struct cx_notes *cx_notes(void) { return &cx_state()->shared->notes; }
+static inline void cx_note(uint32_t flags) { cx_notes()->flags |= flags; }
+static inline bool cx_noted(uint32_t flags) { return cx_notes()->flags & flags; }
+
+static inline struct cx_range cx_own_addresses(void) {
+  return (struct cx_range){cx_state()->arena.start, cx_state()->parking.end};
+}
+
+/* Gives a part of the state its zeroed memory. */
+#define CX_CREATE(part) (cx_state()->part = cx_allocate(sizeof *cx_state()->part, false))
+
+/* ---- state.c ---- */
+
+struct cx_outcome cx_state_create(uint32_t disabled);
+/* The page faults of the calling thread so far. */
+int64_t cx_faults(void);
+/* Where libc keeps the calling thread's id, or null. */
+pid_t *cx_find_thread_id(void);
+
+/* ---- hidden.c ---- */
+
+/* In the origin: chooses where our descriptors will go, at `lowest` or above. */
+void cx_place_hidden_fds(uintptr_t lowest);
+
+/* ---- run.c ---- */
+
+/* Continues the frozen program, and returns its exit status. */
+int cx_enter_run(void);
+
+/* ---- outcome.c ---- */
+
+/* For CLOSUREX_CHECK: names what differs from the snapshot, and returns false. */
+__attribute__((format(printf, 1, 2))) bool cx_differs(const char *format, ...);
+
+#pragma GCC visibility pop
+#endif

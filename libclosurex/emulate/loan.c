@@ -1,0 +1,148 @@
+/* See loan.h. */
+#include "libclosurex/emulate/loan.h"
+
+/* These must get through: the first brings us calls, and the others a bad pointer in one. */
+#define NEEDED (CX_SIGNAL_BIT(SIGSYS) | CX_SIGNAL_BIT(SIGSEGV) | CX_SIGNAL_BIT(SIGBUS))
+#define UNBLOCKABLE (CX_SIGNAL_BIT(SIGKILL) | CX_SIGNAL_BIT(SIGSTOP))
+#define KNOWN_FLAGS 0xdc000807 /* the kernel drops the rest */
+/* Without this, a frame that lies on the stack could not set another one. */
+#define AUTO_DISARM ((int)(1U << 31))
+#define EACH_SIGNAL(number, set)                                                                   \
+  for (uint64_t left_ = (set), (number) = 0; left_ && ((number) = __builtin_ctzl(left_) + 1);      \
+       left_ &= left_ - 1)
+
+enum { SIGNALS = 64, AMPLE_SIGNAL_STACK = 16384 };
+
+struct cx_loan {
+  uint64_t wanted, borrowed, changed;
+  struct cx_action ours;
+  /* The program's: */
+  uint64_t mask;
+  stack_t stack;
+  struct {
+    struct cx_action at_first, now;
+  } actions[SIGNALS + 1];
+};
+
+bool cx_loan_prepare(void) {
+  struct cx_loan *loan = cx_state()->loan ? cx_state()->loan : CX_CREATE(loan);
+  if (!loan) return false;
+  loan->wanted = NEEDED;
+  EACH_SIGNAL(number, ~UNBLOCKABLE) {
+    if (cx_get_action((int)number).handler > (uintptr_t)SIG_IGN)
+      loan->wanted |= CX_SIGNAL_BIT(number);
+  }
+  return true;
+}
+
+static long borrow(struct cx_loan *loan, uint64_t signals) {
+  EACH_SIGNAL(number, signals & ~loan->borrowed) {
+    struct cx_action *old = &loan->actions[number].at_first;
+    long result = cx_sys(rt_sigaction, number, &loan->ours, old, sizeof old->mask);
+    if (result < 0) return result;
+    loan->actions[number].now = *old;
+    loan->borrowed |= CX_SIGNAL_BIT(number);
+  }
+  return 0;
+}
+
+long cx_loan_borrow_handlers(cx_signal_handler *handler) {
+  struct cx_loan *loan = cx_state()->loan;
+  loan->ours = (struct cx_action){(uintptr_t)handler, SA_SIGINFO | SA_ONSTACK | CX_HAS_RESTORER,
+                                  cx_signal_return, ~0UL};
+  return borrow(loan, loan->wanted);
+}
+
+long cx_loan_begin(ucontext_t *frame) {
+  struct cx_loan *loan = cx_state()->loan;
+  struct cx_range room = cx_state()->signal_stack;
+  /* The snapshot's own frame lies in the upper half. */
+  stack_t ours = {.ss_sp = (void *)room.start,
+                  .ss_flags = AUTO_DISARM,
+                  .ss_size = cx_size(room) / (frame ? 2 : 1)};
+  if (frame) {
+    loan->stack = frame->uc_stack;
+    loan->mask = *cx_frame_mask(frame);
+    frame->uc_stack = ours;
+    *cx_frame_mask(frame) &= ~NEEDED;
+    return 0;
+  }
+  long result = cx_sys(sigaltstack, &ours, &loan->stack);
+  if (result == 0) cx_sys(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){NEEDED}, &loan->mask, 8);
+  return result;
+}
+
+/* In each of these the program's memory is read and written first, since that may fault. */
+static bool change_action(struct cx_loan *loan, const unsigned long *arg) {
+  unsigned number = arg[0];
+  if (number - 1 >= SIGNALS || CX_SIGNAL_BIT(number) & UNBLOCKABLE || arg[3] != sizeof loan->mask ||
+      borrow(loan, CX_SIGNAL_BIT(number)) < 0)
+    return false;
+  struct cx_action *now = &loan->actions[number].now;
+  struct cx_action wanted = arg[1] ? *(const struct cx_action *)arg[1] : *now;
+  /* Ignoring a signal drops it if it is pending. */
+  if (arg[1] && loan->mask & CX_SIGNAL_BIT(number) && cx_noted(CX_NOTE_TIMERS)) return false;
+  if (arg[2]) *(struct cx_action *)arg[2] = *now;
+  *now = (struct cx_action){wanted.handler, wanted.flags & KNOWN_FLAGS, wanted.restorer,
+                            wanted.mask & ~UNBLOCKABLE};
+  loan->changed |= CX_SIGNAL_BIT(number);
+  return true;
+}
+
+static bool change_mask(struct cx_loan *loan, const unsigned long *arg) {
+  uint64_t old = loan->mask, set = arg[1] ? *(const uint64_t *)arg[1] : 0;
+  unsigned how = arg[1] ? (unsigned)arg[0] : SIG_BLOCK;
+  if (arg[3] != sizeof old || how > SIG_SETMASK) return false;
+  if (arg[2]) *(uint64_t *)arg[2] = old;
+  loan->mask = (how == SIG_BLOCK     ? old | set
+                : how == SIG_UNBLOCK ? old & ~set
+                                     : set) &
+               ~UNBLOCKABLE;
+  if ((loan->mask ^ old) & ~NEEDED) cx_set_mask(loan->mask & ~NEEDED);
+  return true;
+}
+
+/* Sanitizers ask before every call that does not return. */
+static bool change_stack(struct cx_loan *loan, const unsigned long *arg) {
+  stack_t old = loan->stack, wanted = arg[0] ? *(const stack_t *)arg[0] : old;
+  if ((uintptr_t)cx_state()->gate.program_stack - (uintptr_t)old.ss_sp <= old.ss_size ||
+      (arg[0] && (wanted.ss_flags || wanted.ss_size < AMPLE_SIGNAL_STACK)))
+    return false;
+  if (arg[1]) *(stack_t *)arg[1] = old;
+  if (arg[0]) cx_note(CX_NOTE_SIGNAL_STACK);
+  loan->stack = wanted;
+  return true;
+}
+
+struct cx_verdict cx_loan_serve(const struct cx_call *call) {
+  struct cx_loan *loan = cx_state()->loan;
+  bool served = call->number == SYS_rt_sigaction  ? change_action(loan, call->arg)
+                : call->number == SYS_sigaltstack ? change_stack(loan, call->arg)
+                                                  : change_mask(loan, call->arg);
+  return served ? cx_answer(0) : CX_REFUSED;
+}
+
+void cx_loan_rewind(void) {
+  struct cx_loan *loan = cx_state()->loan;
+  EACH_SIGNAL(number, loan->changed) loan->actions[number].now = loan->actions[number].at_first;
+  loan->changed = 0;
+}
+
+void cx_loan_return_handlers(void) {
+  struct cx_loan *loan = cx_state()->loan;
+  EACH_SIGNAL(number, loan->borrowed) cx_set_action((int)number, &loan->actions[number].now);
+  cx_notes()->signals |= loan->changed;
+  loan->borrowed = loan->changed = 0;
+}
+
+void cx_loan_end(ucontext_t *frame) {
+  const struct cx_loan *loan = cx_state()->loan;
+  cx_loan_return_handlers();
+  if (frame) {
+    frame->uc_stack = loan->stack;
+    *cx_frame_mask(frame) = loan->mask;
+  } else {
+    cx_sys(sigaltstack, &loan->stack);
+    cx_set_mask(loan->mask);
+  }
+}

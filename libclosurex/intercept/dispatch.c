@@ -1,0 +1,57 @@
+/* With syscall user dispatch (Linux 5.11), a call that has missed the hooks becomes a SIGSYS, and
+ * is sent through the gate from there. Any other signal ends the policy before the program gets it.
+ */
+#include "libclosurex/intercept/dispatch.h"
+#include "libclosurex/emulate/loan.h"
+
+static void on_call(const siginfo_t *info, ucontext_t *frame) {
+  const struct cx_state *state = cx_state();
+  bool is_native = info->si_arch == CX_AUDIT_ARCH;
+  bool is_knock = CX_FRAME_PC(frame) == (uintptr_t)cx_knock_end;
+  struct cx_call call = {.number = is_native ? info->si_syscall : -1, {CX_FRAME_ARG(frame, 0)}};
+  if (!is_knock) CX_FRAME_PC(frame) -= CX_SYSCALL_LENGTH;
+  if (!is_knock && is_native) cx_frame_divert(frame, cx_gate);
+  if (is_knock || !is_native || state->dispatch.must_end || !state->gate.is_open)
+    state->policy->end(&call, frame);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+  struct cx_state *state = cx_state();
+  ucontext_t *frame = context;
+  if (number == SIGSYS && info->si_code == CX_FROM_DISPATCH) {
+    on_call(info, frame);
+    return;
+  }
+  /* A fault comes again when its instruction does. Any other signal must be sent again. */
+  bool is_fault = info->si_code > 0 &&
+                  (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL);
+  if (!is_fault && cx_sys(rt_tgsigqueueinfo, cx_sys(getpid), cx_sys(gettid), number, info) < 0)
+    cx_sys(tkill, cx_sys(gettid), number);
+  if (!state->dispatch.way_back) {
+    state->policy->end(NULL, frame);
+  } else if (is_fault) { /* the call has a bad pointer, and is refused */
+    CX_FRAME_PC(frame) = (uintptr_t)cx_go_back;
+    CX_FRAME_ARG(frame, 0) = false;
+    CX_FRAME_ARG(frame, 1) = (long)state->dispatch.way_back;
+  } else { /* the call that is being served comes first */
+    state->dispatch.must_end = true;
+    *cx_frame_mask(frame) |= CX_SIGNAL_BIT(number);
+  }
+}
+
+long cx_dispatch_prepare(void) {
+  struct cx_state *state = cx_state();
+  long result = state->dispatch.is_on
+                    ? 0
+                    : cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON, cx_own_calls_start,
+                             cx_own_calls_end - cx_own_calls_start, &state->dispatch.selector);
+  state->dispatch.is_on = result == 0;
+  return result < 0 ? result : cx_loan_borrow_handlers(on_signal);
+}
+
+void cx_dispatch_begin(const struct cx_policy *policy) {
+  struct cx_state *state = cx_state();
+  state->dispatch.must_end = false;
+  state->policy = policy;
+  state->gate.is_open = state->dispatch.selector = true;
+}

@@ -1,0 +1,58 @@
+/* An instruction just before a system call's becomes a jump to a stub, which does its work and
+ * enters the gate. A site that matches no pattern is left alone, and its calls are merely slower.
+ */
+#include "libclosurex/intercept/sites.h"
+#include "libclosurex/core/calls.h"
+
+/* The kernel never fails these with EINTR, but waiting for the keeper can: they are made again. */
+#define RETRIED                                                                                    \
+  (CX_READS_USAGE | CX_REPLACES_FD | CX_MAPS | CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK |            \
+   CX_SETS_TIMER | CX_SETS_UMASK | CX_SETS_ATTRIBUTE | CX_SETS_OPTION | CX_STARTS_TASK |           \
+   CX_ENDS_TASK)
+
+enum { STUB_AREA = 4 * CX_PAGE, LONGEST_PATTERN = 16 };
+
+static bool is_worth_hooking(long number) {
+  uint32_t effects = cx_row_effects(number);
+  return number < 0 || number == SYS_futex ||
+         (number != SYS_exit && effects != CX_OUTSIDE && effects != CX_WAITS &&
+          !(effects & (CX_LASTING | CX_SETS_THREAD)));
+}
+
+/* Maps room for stubs within a jump's reach of the code, away from where other mappings will go. */
+static uintptr_t map_stub_area(const struct cx_library *libc) {
+  static const long steps[] = {1, 2, 4, 8, 16, 24, -16, -24};
+  for (size_t i = 0; i < CX_COUNT(steps); i++) {
+    uintptr_t wanted = libc->code.end + steps[i] * 64 * CX_MIB;
+    /* Above a static executable lies its heap, which must stay free to grow. */
+    if (libc->is_executable)
+      wanted = libc->code.start < 64 * CX_MIB ? 16 * CX_PAGE : libc->code.start - 64 * CX_MIB;
+    long area = cx_sys(mmap, cx_page_down(wanted), STUB_AREA, PROT_READ | PROT_EXEC,
+                       CX_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    if (!cx_failed(area)) return area;
+  }
+  return 0;
+}
+
+/* The gate's address is the area's first word. Every site is found before any is changed, since a
+ * changed function can no longer be decoded. */
+void cx_sites_hook(const struct cx_library *libc) {
+  uintptr_t area = map_stub_area(libc), gate = (uintptr_t)cx_gate;
+  uintptr_t starts[STUB_AREA / CX_STUB_SIZE];
+  size_t count = 1;
+  if (!area || cx_patch_write(area, &gate, sizeof gate) < 0) return;
+  struct cx_site site = {.call = libc->code.start + LONGEST_PATTERN};
+  while (count < CX_COUNT(starts) && cx_find_site(&site, libc->code.end)) {
+    uintptr_t function = cx_function_around(libc, site.start), place = area + count * CX_STUB_SIZE;
+    if (!is_worth_hooking(site.number) || !function || !cx_confirm_site(&site, function) ||
+        cx_overlap((struct cx_range){site.call, site.call + 1},
+                   (struct cx_range){(uintptr_t)cx_own_calls_start, (uintptr_t)cx_knock_end}))
+      continue;
+    struct cx_code stub = cx_encode_stub(&site, cx_row_effects(site.number) & RETRIED, place, area);
+    if (stub.size && cx_patch(&stub) == 0) starts[count++] = site.start;
+  }
+  while (--count) {
+    struct cx_code jump = cx_encode_jump(starts[count], area + count * CX_STUB_SIZE);
+    if (jump.size == CX_NEAR_JUMP) cx_patch(&jump);
+  }
+}

@@ -1,0 +1,73 @@
+/* See router.h. */
+#include "libclosurex/policy/router.h"
+#include "libclosurex/descriptors/table.h"
+
+/* A hook cannot make these for the program: they concern its stack, or may shut the keeper out. */
+#define KEEPER_ONLY                                                                                \
+  (CX_SETS_SIGNAL_STACK | CX_SETS_OPTION | CX_SETS_THREAD | CX_STARTS_TASK | CX_ENDS_TASK |        \
+   CX_LASTING)
+
+bool cx_is_always_watched(uint32_t effects) {
+  CX_EACH_KIND(kind) if (kind->effects & effects & ~(CX_ON_FD | CX_REPLACES_FD)) return true;
+  return false;
+}
+
+static bool would_be_reported(const struct cx_call *call) {
+  return (call->effects & CX_EDITS_FD && cx_fd_find(call->arg[0])) ||
+         (call->effects & CX_REPLACES_FD && cx_fd_find(call->arg[1])) ||
+         cx_is_always_watched(call->effects);
+}
+
+static struct cx_verdict ask_kinds(const struct cx_call *call) {
+  CX_EACH_KIND(kind) {
+    if (!(call->effects & (call->caller == CX_DESCENDANT ? kind->of_descendants : kind->effects)))
+      continue;
+    struct cx_verdict verdict = kind->on_call(call);
+    if (verdict.action != CX_PASS) return verdict;
+  }
+  return CX_PASSED;
+}
+
+struct request {
+  const struct cx_call *call;
+  long result;
+};
+
+/* Returns whether it has served the call. A signal may have ended the policy just before. */
+static int ask_policy(void *context) {
+  struct request *request = context;
+  const struct cx_call *call = request->call;
+  const struct cx_policy *policy = cx_state()->policy;
+  if (!policy || call->effects & ~policy->permits) return false;
+  struct cx_verdict verdict = policy->on_call(call);
+  if (verdict.action == CX_PASS && cx_state()->run.is_under_way) verdict = ask_kinds(call);
+  request->result = verdict.action == CX_PASS ? cx_make_call(call) : verdict.result;
+  return verdict.action != CX_REFUSE && request->result != -EINTR;
+}
+
+static bool serve_under_policy(const struct cx_call *call, long *result) {
+  struct cx_state *state = cx_state();
+  struct request request = {.call = call};
+  bool served = cx_call_with_way_back(ask_policy, (void **)&state->dispatch.way_back, &request);
+  state->dispatch.way_back = NULL;
+  *result = request.result;
+  if (served && !state->dispatch.must_end && !cx_noted(CX_NOTE_RETIRED | CX_NOTE_STRAY))
+    return true;
+  const struct cx_policy *policy = state->policy;
+  if (policy) policy->end(served ? NULL : call, NULL);
+  return served;
+}
+
+struct cx_verdict cx_route(struct cx_call *call) {
+  const struct cx_state *state = cx_state();
+  long result = 0;
+  call->effects = cx_effects(call);
+  if (call->reported) return ask_kinds(call);
+  if (state->policy && serve_under_policy(call, &result)) return cx_answer(result);
+  if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY)
+    return CX_PASSED;
+  struct cx_verdict verdict = ask_kinds(call);
+  if (verdict.action == CX_REFUSE) return CX_PASSED;
+  return verdict.action == CX_PASS && would_be_reported(call) ? cx_answer(cx_make_call(call))
+                                                              : verdict;
+}

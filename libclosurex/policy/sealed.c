@@ -1,0 +1,112 @@
+/* See sealed.h. */
+#include "libclosurex/policy/sealed.h"
+#include "libclosurex/emulate/files.h"
+#include "libclosurex/emulate/heap.h"
+#include "libclosurex/emulate/loan.h"
+#include "libclosurex/emulate/mapped-input.h"
+#include "libclosurex/memory/keys.h"
+#include "libclosurex/memory/regions.h"
+
+#define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE)
+
+struct cx_sealed {
+  bool is_armed;
+  int calls;
+  uint64_t frame_mask;
+  stack_t frame_stack;
+  struct cx_heap heap;
+  struct cx_mapped_input mapped_input;
+};
+
+bool cx_sealed_prepare(void) {
+  /* Another process could be told through shared memory to read the input file. */
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
+    if (cx_region_is_foreign_shared(region)) return false;
+  struct cx_sealed *sealed = cx_uses(CX_SEALING) && cx_uses(CX_HOOKS) ? CX_CREATE(sealed) : NULL;
+  if (!sealed || cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) < 0) return false;
+  sealed->frame_mask = *cx_frame_mask(cx_state()->frame);
+  sealed->frame_stack = cx_state()->frame->uc_stack;
+  cx_heap_prepare(&sealed->heap);
+  return cx_loan_prepare() && cx_files_prepare();
+}
+
+void cx_sealed_begin(const struct cx_input *input) {
+  struct cx_sealed *sealed = cx_state()->sealed;
+  cx_files_begin(input);
+  cx_heap_begin(&sealed->heap);
+  cx_loan_begin(cx_state()->frame);
+  sealed->calls = 0;
+  sealed->mapped_input = (struct cx_mapped_input){0};
+  sealed->is_armed = cx_state()->run.is_sealed = true;
+}
+
+static struct cx_verdict on_memory(struct cx_sealed *sealed, const struct cx_call *call) {
+  long result = 0;
+  bool served = call->number == SYS_brk && sealed->heap.serving
+                    ? cx_heap_move(&sealed->heap, call->arg[0], &result)
+                    : !cx_heap_is_exposed_by(&sealed->heap, call) &&
+                          cx_mapped_input_serve(&sealed->mapped_input, call, &result);
+  return served ? cx_answer(result) : CX_REFUSED;
+}
+
+static struct cx_verdict on_call(const struct cx_call *call) {
+  struct cx_sealed *sealed = cx_state()->sealed;
+  if (call->effects & CX_MAPS) return on_memory(sealed, call);
+  if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
+  if (call->number == SYS_futex && call->arg[0] % 4 == 0) return cx_answer(0); /* nobody waits */
+  if (!(call->effects & ON_FILES)) return CX_PASSED;
+  sealed->calls++;
+  return cx_files_serve(call);
+}
+
+static bool make_memory_real(struct cx_sealed *sealed) {
+  sealed->is_armed = false;
+  return cx_keys_give_up() && cx_heap_make_real(&sealed->heap);
+}
+
+static void end(const struct cx_call *call, ucontext_t *frame) {
+  struct cx_state *state = cx_state();
+  uint64_t mask = cx_set_mask(~0UL);
+  if (!state->policy) { /* a signal has come first */
+    cx_set_mask(mask);
+    return;
+  }
+  state->policy = NULL;
+  state->dispatch.selector = state->run.is_sealed = false;
+  if (call && cx_call_name(call->number))
+    state->shared->counters.seal_breaker = (int)call->number + 1;
+  cx_files_input()->make_real();
+  if (!make_memory_real(state->sealed) ||
+      !cx_mapped_input_make_real(&state->sealed->mapped_input) || !cx_files_make_real()) {
+    cx_retire(cx_must_fork("a run that was served from memory could not be made real", 0,
+                           "set CLOSUREX_DISABLE=sealing"));
+    cx_exit_now(0);
+  }
+  cx_loan_end(frame);
+}
+
+const struct cx_policy cx_sealed_policy = {CX_READS_PID | CX_READS_RANDOM | CX_READS_CLOCK |
+                                               ON_FILES | CX_MAPS | CX_ON_SIGNALS | CX_SETS_TIMER |
+                                               CX_SETS_UMASK,
+                                           on_call, end};
+
+void cx_sealed_finish(void) {
+  struct cx_state *state = cx_state();
+  *cx_frame_mask(state->frame) = state->sealed->frame_mask;
+  state->frame->uc_stack = state->sealed->frame_stack;
+  if (!state->run.is_sealed) return;
+  state->policy = NULL;
+  state->dispatch.selector = false;
+  cx_loan_rewind();
+  cx_keys_end_run();
+  if (!cx_heap_end(&state->sealed->heap)) cx_retire(cx_must_replace(SYS_brk));
+}
+
+int cx_sealed_calls(void) { return cx_state()->run.is_sealed ? cx_state()->sealed->calls : -1; }
+
+void cx_sealed_disarm(void) {
+  struct cx_sealed *sealed = cx_state()->sealed;
+  if (!sealed || !sealed->is_armed) return;
+  cx_loan_return_handlers();
+  if (!make_memory_real(sealed)) cx_exit_now(0); /* the next runner serves the request */
+}

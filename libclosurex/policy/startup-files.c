@@ -1,0 +1,92 @@
+/* A forked run would find a file as the last run left it. So each file that start-up has used gets
+ * one stat between runs, but for the system's own, which we take to stay as they are. */
+#include "libclosurex/policy/startup-files.h"
+#include "libclosurex/base/text.h"
+
+enum { NULL_DEVICE = 0x103, ZERO_DEVICE = 0x105, RANDOM_DEVICE = 0x108, URANDOM_DEVICE = 0x109 };
+enum { SETTLING_MICROS = 20000 }; /* file times move in steps of up to a clock tick */
+
+void cx_startup_files_begin(struct cx_startup_files *files, const struct stat *input) {
+  struct stat proc = {0};
+  cx_sys(stat, "/proc/self", &proc);
+  files->proc_device = proc.st_dev;
+  files->input = *input;
+}
+
+static bool belongs_to_system(const char *path) {
+  static const char folders[][28] = {"/etc/",
+                                     "/lib/",
+                                     "/lib64/",
+                                     "/usr/lib/",
+                                     "/usr/lib64/",
+                                     "/usr/share/",
+                                     "/sys/devices/system/cpu/"};
+  for (size_t i = 0; i < CX_COUNT(folders); i++)
+    if (cx_after(path, folders[i])) return !cx_find(path, "..");
+  return false;
+}
+
+/* Start-up may have looked at a symbolic link, or through it. */
+static struct cx_file_version version_of(const char *path, struct stat *info) {
+  struct cx_file_version version = {.error = cx_sys(lstat, path, info)};
+  if (!version.error && S_ISLNK(info->st_mode)) {
+    version.link_changed = info->st_ctim;
+    version.error = cx_sys(stat, path, info);
+  }
+  if (version.error) return version;
+  version.device = info->st_dev;
+  version.inode = info->st_ino;
+  version.size = info->st_size;
+  version.changed = info->st_ctim;
+  return version;
+}
+
+/* A second change within the same tick would leave the time as it is. */
+static void let_settle(struct timespec time) {
+  int64_t changed = time.tv_sec * 1000000 + time.tv_nsec / 1000;
+  int64_t age = cx_clock(CLOCK_REALTIME) - changed;
+  if (age > -SETTLING_MICROS && age < SETTLING_MICROS) cx_sleep(SETTLING_MICROS - age);
+}
+
+static bool admit_device(struct cx_startup_files *files, dev_t device) {
+  bool random = device == RANDOM_DEVICE || device == URANDOM_DEVICE;
+  files->uses_random_device |= random;
+  return random || device == NULL_DEVICE || device == ZERO_DEVICE;
+}
+
+bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, unsigned call) {
+  struct stat info = {0};
+  struct cx_file_version version = version_of(path, &info);
+  if (version.error == -EFAULT) return false;
+  if (cx_after(path, "/proc/") || cx_after(path, "/dev/fd/") || cx_after(path, "/dev/std"))
+    return cx_equal(path, "/proc/filesystems") || cx_equal(path, "/proc/cpuinfo");
+  if (!version.error) {
+    if (cx_same_file(&info, &files->input) || info.st_dev == files->proc_device) return false;
+    if (S_ISCHR(info.st_mode)) return admit_device(files, info.st_rdev);
+    if (!S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) return false;
+  }
+  if (belongs_to_system(path)) return true;
+  for (size_t i = 0; i < files->count; i++)
+    if (cx_equal(path, files->files[i].path)) return true;
+  struct cx_startup_file *file = &files->files[files->count];
+  if (files->count == CX_MAX_STARTUP_FILES || cx_length(path) >= sizeof file->path ||
+      cx_after(path, "/sys/") || (!version.error && !info.st_ctim.tv_nsec)) /* whole seconds only */
+    return false;
+  let_settle(version.changed);
+  let_settle(version.link_changed);
+  files->count++;
+  file->call = call;
+  file->version = version;
+  cx_format(file->path, "%s", path);
+  return true;
+}
+
+const struct cx_startup_file *cx_startup_files_changed(const struct cx_startup_files *files) {
+  for (const struct cx_startup_file *file = files->files; file < files->files + files->count;
+       file++) {
+    struct stat info = {0};
+    struct cx_file_version now = version_of(file->path, &info);
+    if (cx_common(&now, &file->version, sizeof now) != sizeof now) return file;
+  }
+  return NULL;
+}

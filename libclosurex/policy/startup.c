@@ -1,0 +1,224 @@
+/* Makes the safe calls of a traced start-up. At the first other one it freezes the program just
+ * before the instruction, so every run begins by making that call. */
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#include "libclosurex/descriptors/table.h"
+#include "libclosurex/emulate/held-output.h"
+#include "libclosurex/emulate/loan.h"
+#include "libclosurex/emulate/seed/calls.h"
+#include "libclosurex/memory/mappings.h"
+#include "libclosurex/memory/pagemap.h"
+#include "libclosurex/memory/regions.h"
+#include "libclosurex/policy/freeze.h"
+#include "libclosurex/policy/startup-channels.h"
+#include "libclosurex/policy/startup-files.h"
+#include "libclosurex/policy/startup.h"
+
+#define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH)
+#define ON_CHANNELS (CX_EDITS_ANY_FD | CX_WAITS | CX_OUTSIDE)
+
+struct cx_startup {
+  unsigned calls, call_limit;
+  bool used_randomness, may_use_channels, used_channels;
+  /* Its descriptors that a runner must not inherit, and the call that opened the first. */
+  unsigned passing_count, passing_since;
+  struct cx_startup_files files;
+  struct cx_held_output output;
+};
+
+static bool admit(const char *path) {
+  struct cx_startup *startup = cx_state()->startup;
+  return cx_startup_files_admit(&startup->files, path, startup->calls);
+}
+
+/* ---- Descriptors ---- */
+
+/* Output is held back, and written at the start of each run. */
+static struct cx_verdict hold_output(int fd, const struct iovec *pieces, size_t count) {
+  struct cx_held_output *output = &cx_state()->startup->output;
+  size_t before = output->size, total = 0;
+  bool fits = count <= UIO_MAXIOV;
+  for (size_t i = 0; i < count && fits; total += pieces[i++].iov_len)
+    fits = cx_output_hold(output, fd, pieces[i].iov_base, pieces[i].iov_len);
+  if (!fits) output->size = before;
+  return fits ? cx_answer((long)total) : CX_REFUSED;
+}
+
+/* Interpreters probe these. A file is no terminal whatever it holds, and pipes have no offset. */
+static struct cx_verdict on_standard_stream(struct cx_fd *fd, const struct cx_call *call) {
+  const unsigned long *arg = call->arg;
+  if (call->number == SYS_lseek) return cx_pass_if(fd->is_null_device || fd->type == S_IFIFO);
+  if ((call->effects & ~CX_READS_PATH) == CX_ASKS_FD)
+    return cx_pass_if(fd->number || fd->is_null_device ||
+                      (call->number == SYS_ioctl && fd->type == S_IFREG));
+  if (!fd->number || !cx_fd_is_writable(fd)) return CX_REFUSED;
+  if (call->number == SYS_write)
+    return hold_output(fd->number, &(struct iovec){(void *)arg[1], arg[2]}, 1);
+  return call->number == SYS_writev ? hold_output(fd->number, (const void *)arg[1], arg[2])
+                                    : CX_REFUSED;
+}
+
+static struct cx_verdict on_own_file(struct cx_fd *fd, const struct cx_call *call) {
+  if (call->number == SYS_close) fd->now.ops = NULL;
+  return cx_pass_if(!(call->effects & ~(CX_ASKS_FD | CX_READS_FD | CX_READS_PATH)) ||
+                    !fd->now.ops || (call->number == SYS_fcntl && call->arg[1] == F_SETFD));
+}
+
+/* Before it looks up a user, glibc tries nscd. No socket is admitted, so the call will fail. */
+static struct cx_verdict on_passing_file(struct cx_fd *fd, const struct cx_call *call) {
+  const struct sockaddr_un *address = (const struct sockaddr_un *)call->arg[1];
+  if (call->number == SYS_close) cx_state()->startup->passing_count--;
+  if (call->number != SYS_connect) return on_own_file(fd, call);
+  return cx_pass_if((socklen_t)call->arg[2] == sizeof *address && address->sun_family == AF_UNIX &&
+                    cx_equal(address->sun_path, "/var/run/nscd/socket") &&
+                    admit(address->sun_path));
+}
+
+static const struct cx_file_ops standard_stream = {.on_call = on_standard_stream},
+                                own_file = {.on_call = on_own_file},
+                                passing_file = {.on_call = on_passing_file};
+
+static struct cx_verdict open_own(const struct cx_call *call, const struct cx_file_ops *ops) {
+  struct cx_startup *startup = cx_state()->startup;
+  long number = cx_make_call(call);
+  if (number < 0) return cx_answer(number);
+  if (number <= 2 || !cx_fd_place(number)) {
+    cx_sys(close, number);
+    return CX_REFUSED;
+  }
+  cx_fd_place(number)->now = (struct cx_file){.ops = ops};
+  if (ops == &passing_file && !startup->passing_count++) startup->passing_since = startup->calls;
+  return cx_answer(number);
+}
+
+static struct cx_verdict on_files(const struct cx_call *call) {
+  const unsigned long *arg = call->arg;
+  int folder = AT_FDCWD;
+  long number = cx_call_fd(call);
+  const char *path = (const char *)cx_call_path(call, &folder);
+  if (call->number == SYS_fcntl && call->effects == CX_ASKS_FD)
+    return cx_pass_if(!cx_fd_is_hidden(number));
+  if (number >= 0) return cx_fd_serve(number, call);
+  if (call->number == SYS_socket && (int)arg[0] == AF_UNIX &&
+      (int)arg[1] == (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK))
+    return open_own(call, &passing_file);
+  if (!path || folder != AT_FDCWD || !*path) return CX_REFUSED;
+  if (!(call->effects & CX_MAKES_FD)) return cx_pass_if(admit(path));
+  /* gnulib and pthread_getattr_np() find the stack there. Every forked run would read the same. */
+  if (cx_equal(path, "/proc/self/maps")) return open_own(call, &passing_file);
+  return admit(path) ? open_own(call, &own_file) : CX_REFUSED;
+}
+
+/* ---- The policy ---- */
+
+static bool is_safe_for_memory(const struct cx_call *call) {
+  const unsigned long *arg = call->arg;
+  switch (call->number) {
+  case SYS_brk:
+  case SYS_mprotect:
+  case SYS_mremap:
+  case SYS_munmap: return true;
+  case SYS_madvise: return cx_is_harmless_advice(arg[2]) || arg[2] == MADV_DONTNEED;
+  case SYS_mmap:
+    if (arg[3] & (MAP_HUGETLB | MAP_LOCKED | MAP_GROWSDOWN)) return false;
+    if (arg[3] & MAP_ANONYMOUS) return (arg[3] & MAP_TYPE) == MAP_PRIVATE;
+    /* Such a file is read-only, so even a shared mapping changes nothing. */
+    return cx_fd_place(arg[4]) && cx_fd_place(arg[4])->now.ops == &own_file;
+  default: return false;
+  }
+}
+
+static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call *call) {
+  if (startup->may_use_channels) {
+    struct cx_verdict verdict = cx_startup_channels_serve(call);
+    startup->used_channels |= verdict.action != CX_REFUSE;
+    if (verdict.action != CX_REFUSE) return verdict;
+  }
+  if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
+  if (call->effects & CX_MAPS) return cx_pass_if(is_safe_for_memory(call));
+  if (call->effects & ON_FILES) return on_files(call);
+  /* malloc asks for one word, to catch double frees with. */
+  if (call->effects & CX_READS_RANDOM)
+    startup->used_randomness |= call->arg[1] != sizeof(long) || call->arg[2] != GRND_NONBLOCK;
+  return cx_pass_if(!(call->effects & ON_CHANNELS));
+}
+
+static struct cx_verdict on_call(const struct cx_call *call) {
+  struct cx_startup *startup = cx_state()->startup;
+  struct cx_verdict verdict =
+      startup->calls < startup->call_limit ? serve(startup, call) : CX_REFUSED;
+  startup->calls += verdict.action != CX_REFUSE;
+  return verdict;
+}
+
+/* Freezing needs a frame, so a call that a hook has refused goes on to trap. */
+static void end(const struct cx_call *call, ucontext_t *frame) {
+  struct cx_state *state = cx_state();
+  if (!call) cx_exit_now(1); /* what a signal has done cannot be skipped */
+  state->dispatch.must_end = true;
+  if (!frame) return;
+  cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
+  state->policy = NULL;
+  state->dispatch.is_on = state->dispatch.selector = false;
+  const char *name = cx_call_name(call->number);
+  if (CX_FRAME_PC(frame) == (uintptr_t)cx_knock_end) name = (const char *)call->arg[0];
+  cx_freeze_at(frame, name ? name : "an unknown call");
+}
+
+const struct cx_policy cx_startup_policy = {CX_READS_RANDOM | ON_FILES | ON_CHANNELS | CX_MAPS |
+                                                CX_ON_SIGNALS | CX_SETS_UMASK,
+                                            on_call, end};
+
+bool cx_startup_begin(const struct stat *input, unsigned call_limit, bool with_channels) {
+  struct cx_startup *startup = CX_CREATE(startup);
+  if (!startup) return false;
+  startup->call_limit = call_limit;
+  cx_startup_files_begin(&startup->files, input);
+  CX_EACH_FD(fd) if (fd->number <= 2) fd->now.ops = &standard_stream;
+  startup->may_use_channels = with_channels && cx_startup_channels_begin();
+  return true;
+}
+
+bool cx_startup_is_tracing(void) { return cx_state()->policy == &cx_startup_policy; }
+
+void cx_startup_stop(const char *why) { cx_knock((long)why); }
+
+bool cx_startup_used_channels(void) { return cx_state()->startup->used_channels; }
+
+unsigned cx_startup_calls(void) { return cx_state()->startup ? cx_state()->startup->calls : 0; }
+
+bool cx_startup_may_end_here(unsigned *call_limit) {
+  const struct cx_startup *startup = cx_state()->startup;
+  if (startup->passing_count) *call_limit = startup->passing_since;
+  return !startup->passing_count;
+}
+
+static bool refuse(uintptr_t address, uint64_t bits, void *context) {
+  (void)address;
+  (void)bits;
+  (void)context;
+  return false;
+}
+
+bool cx_startup_ages(void) {
+  const struct cx_startup *startup = cx_state()->startup;
+  if (!startup || cx_is_seeded()) return false;
+  /* A fork leaves the vDSO's pages unmapped, so if one is there, the program has called it. */
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
+    if (region->vdso && !cx_pagemap_each(region->range, refuse, NULL)) return true;
+  return startup->used_randomness || startup->files.uses_random_device;
+}
+
+bool cx_startup_is_current(unsigned *call_limit) {
+  const struct cx_startup *startup = cx_state()->startup;
+  const struct cx_startup_file *file = startup ? cx_startup_files_changed(&startup->files) : NULL;
+  if (file) *call_limit = file->call;
+  return !file;
+}
+
+void cx_startup_replay_output(void) {
+  if (cx_state()->startup) cx_output_write(&cx_state()->startup->output);
+}

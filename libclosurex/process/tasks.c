@@ -1,0 +1,102 @@
+/* Threads and children cannot be undone, but once they have ended they leave only memory behind. */
+#include <linux/sched.h>
+#include <sys/wait.h>
+
+#include "libclosurex/core/remote.h"
+#include "libclosurex/process/tasks.h"
+
+enum { YIELDS = 100, NAPS = 200, NAP_MICROS = 100 };
+
+static bool read_flags(const struct cx_call *call, uint64_t *flags) {
+  *flags = call->number == SYS_vfork  ? CLONE_VM | CLONE_VFORK
+           : call->number == SYS_fork ? 0
+                                      : call->arg[0];
+  return call->number != SYS_clone3 || cx_peek(flags, call->arg[0], sizeof *flags) == 0;
+}
+
+static void note_start(const struct cx_call *call) {
+  struct cx_notes *notes = cx_notes();
+  uint64_t flags = 0;
+  if (!read_flags(call, &flags)) {
+    cx_note(CX_NOTE_THREAD | CX_NOTE_CHILD);
+    cx_retire(cx_must_replace((int)call->number));
+  } else if (flags & CLONE_THREAD) {
+    cx_note(CX_NOTE_THREAD | CX_NOTE_SCAN);
+    notes->threads_started++;
+  } else {
+    cx_note(CX_NOTE_CHILD | CX_NOTE_SCAN);
+    if (flags & CLONE_VM) {
+      /* We see its calls only until it tries execve, and that can fail. */
+      cx_note(CX_NOTE_STRAY);
+      notes->shares_memory = true;
+    }
+    if (flags & CLONE_FS) cx_note(CX_NOTE_FOLDER | CX_NOTE_UMASK);
+    if (flags & CLONE_SIGHAND) notes->signals = ~0UL;
+    if (flags & CLONE_FILES) {
+      for (size_t i = 0; i < CX_COUNT(notes->replaced_fds); i++) notes->replaced_fds[i] = ~0UL;
+    }
+    if (flags & CLONE_PARENT) cx_note(CX_NOTE_GRANDCHILD);
+  }
+}
+
+static struct cx_verdict on_call(const struct cx_call *call) {
+  if (call->caller == CX_DESCENDANT) {
+    if (call->effects & CX_STARTS_TASK && cx_noted(CX_NOTE_CHILD)) cx_note(CX_NOTE_GRANDCHILD);
+    if (call->effects & CX_ENDS_TASK && call->number != SYS_exit) cx_notes()->shares_memory = false;
+  } else if (call->effects & CX_STARTS_TASK) {
+    note_start(call);
+  } else if (call->number == SYS_exit && call->caller == CX_OTHER_THREAD) {
+    cx_notes()->threads_ended++;
+  } else if (call->effects & CX_ENDS_TASK || call->caller == CX_MAIN_THREAD) {
+    cx_retire(cx_must_replace((int)call->number));
+  }
+  return CX_PASSED;
+}
+
+bool cx_tasks_no_orphans(void) {
+  char children[64];
+  const char *at = children;
+  /* Reap the dead ones. The runner is waiting for our answer, so it is not among them. */
+  siginfo_t info = {0};
+  while (cx_sys(waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+         info.si_pid && info.si_pid != cx_runner())
+    cx_sys(wait4, info.si_pid, NULL, __WALL);
+  if (cx_read_file("/proc/thread-self/children", children, sizeof children) <= 0) return false;
+  return (pid_t)cx_parse(&at, 10) == cx_runner() && !cx_parse(&at, 10);
+}
+
+long cx_thread_count(void) {
+  struct stat info = {0};
+  return cx_sys(stat, "/proc/self/task", &info) < 0 ? -1 : (long)info.st_nlink - 2;
+}
+
+/* pthread_join() returns a moment before the thread is gone. */
+static bool threads_have_ended(void) {
+  if (cx_notes()->threads_ended < cx_notes()->threads_started) return cx_thread_count() == 1;
+  for (int tries = 0; tries < YIELDS + NAPS; tries++) {
+    if (cx_thread_count() == 1) return true;
+    if (tries < YIELDS)
+      cx_sys(sched_yield);
+    else
+      cx_sleep(NAP_MICROS);
+  }
+  return false;
+}
+
+static bool children_have_ended(void) {
+  long pid = 0;
+  while ((pid = cx_sys(wait4, -1, NULL, WNOHANG | __WALL)) > 0) continue;
+  return pid == -ECHILD && (!cx_noted(CX_NOTE_GRANDCHILD) || cx_ask_keeper(CX_ASK_NO_ORPHANS));
+}
+
+/* One that lives on could write to the runner, or share its pages and so hide writes. */
+static struct cx_outcome restore(void) {
+  if (cx_noted(CX_NOTE_THREAD) && !threads_have_ended())
+    return cx_must_replace(CX_CAUSE_THREAD_ALIVE);
+  if (cx_noted(CX_NOTE_CHILD) && !children_have_ended())
+    return cx_must_replace(CX_CAUSE_CHILD_ALIVE);
+  return cx_runner_outcome();
+}
+
+const struct cx_kind cx_tasks_kind = {CX_STARTS_TASK | CX_ENDS_TASK | CX_SETS_THREAD,
+                                      CX_STARTS_TASK | CX_ENDS_TASK, on_call, .restore = restore};

@@ -1,0 +1,46 @@
+/* The kinds of state, and what the origin sets up for them. */
+#include "libclosurex/core/remote.h"
+#include "libclosurex/descriptors/channels/channels.h"
+#include "libclosurex/descriptors/table.h"
+#include "libclosurex/intercept/hooks.h"
+#include "libclosurex/snapshot/carry.h"
+
+#pragma GCC visibility push(hidden)
+extern const struct cx_kind cx_tasks_kind, cx_attributes_kind, cx_descriptors_kind, cx_memory_kind,
+    cx_cputime_kind, cx_signals_kind;
+#pragma GCC visibility pop
+
+/* In the order in which they see a call, are saved and are restored. */
+static const struct cx_kind *const kinds[] = {
+    &cx_remote_kind,
+    &cx_tasks_kind,      /* nothing can be restored while they run */
+    &cx_attributes_kind, /* a run's limits may forbid the rest */
+    &cx_descriptors_kind,
+    &cx_memory_kind,
+    &cx_cputime_kind, /* starts from the usage that restoring memory has read */
+    &cx_signals_kind, /* the rest can raise them */
+    NULL,
+};
+
+struct cx_outcome cx_create(uint32_t disabled) {
+  CX_TRY(cx_state_create(disabled));
+  cx_state()->kinds = kinds;
+  cx_channels_create();
+  return cx_fds_survey(CX_GIVEN);
+}
+
+struct cx_outcome cx_origin_prepare(void) {
+  CX_TRY(cx_fds_survey(CX_OLD));
+  int highest = 0;
+  CX_EACH_FD(fd) highest = fd->number;
+  cx_place_hidden_fds(highest + 1);
+  cx_hooks_install();
+  return CX_OK;
+}
+
+void cx_origin_freeze(const void *const *own_maps, size_t count, bool keep_arrivals) {
+  for (size_t i = 0; i < count && i < CX_COUNT(cx_state()->own_maps); i++)
+    cx_state()->own_maps[i] = own_maps[i];
+  cx_carry_note_origin();
+  cx_channels_save(keep_arrivals);
+}

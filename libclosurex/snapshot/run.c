@@ -1,0 +1,55 @@
+/* Starts the program: for its start-up, and for each run. Then restores it. */
+#include "libclosurex/core/remote.h"
+#include "libclosurex/emulate/loan.h"
+#include "libclosurex/intercept/dispatch.h"
+#include "libclosurex/policy/sealed.h"
+#include "libclosurex/policy/startup.h"
+
+struct cx_outcome cx_startup_trace(const struct stat *input, unsigned call_limit,
+                                   bool with_channels, cx_frozen *frozen) {
+  if (cx_has_shadow_stack() || !cx_loan_prepare() || cx_loan_begin(NULL) < 0)
+    return cx_must_move("start-up cannot be traced");
+  if (cx_dispatch_prepare() < 0 || !cx_startup_begin(input, call_limit, with_channels)) {
+    cx_loan_end(NULL);
+    return cx_must_move("syscall user dispatch (Linux 5.11) is missing");
+  }
+  cx_state()->frozen = frozen;
+  cx_dispatch_begin(&cx_startup_policy);
+  return CX_OK;
+}
+
+int cx_run(const struct cx_input *input) {
+  cx_channels_renew();
+  cx_startup_replay_output();
+  if (input && cx_dispatch_prepare() == 0) {
+    cx_sealed_begin(input);
+    cx_dispatch_begin(&cx_sealed_policy);
+    int status = cx_enter_run();
+    cx_sealed_finish();
+    return status;
+  }
+  cx_state()->run.is_sealed = false;
+  cx_sealed_disarm();
+  if (input) input->make_real();
+  return cx_enter_run();
+}
+
+bool cx_restore(void) {
+  struct cx_shared *shared = cx_state()->shared;
+  CX_EACH_KIND(kind) {
+    if (cx_noted(CX_NOTE_RETIRED)) return false;
+    struct cx_outcome outcome = kind->restore ? kind->restore() : CX_OK;
+    if (outcome.action) return cx_retire(outcome);
+  }
+  shared->notes = (struct cx_notes){0};
+  shared->counters.restores++;
+  shared->counters.changed_pages += cx_state()->run.pages_changed;
+  return true;
+}
+
+void cx_check(void) {
+  cx_sealed_disarm();
+  cx_state()->shared->difference[0] = '\0';
+  CX_EACH_KIND(kind) if (kind->check_self) kind->check_self();
+  cx_ask_keeper(CX_ASK_CHECK);
+}
