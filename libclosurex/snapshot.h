@@ -11,8 +11,6 @@
 #include "libclosurex/base/patch.h"
 #include "libclosurex/base/text.h"
 
-#pragma GCC visibility push(hidden)
-
 /* Why a runner was replaced: a system call's number, or one of these. */
 enum cx_cause {
   CX_CALL_LIMIT = 1000,
@@ -219,5 +217,4 @@ bool cx_in_run(void);
 /* What _exit() does: ends the run, or failing that the process. */
 _Noreturn void cx_exit(int status);
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 /* What the process was started with. Copies, since the program may change its environment. */
 struct fuzzer {
   char **arguments, **environment;
@@ -126,5 +124,4 @@ void server_follow_plan(void);
 /* At a persistent harness's first iteration, and at the end of each. */
 void server_reach_loop(void), server_end_iteration(void);
 
-#pragma GCC visibility pop
 #endif

@@ -18,6 +18,14 @@
 
 /* ---- System calls ---- */
 
+enum {
+#define N(name) SYS_##name,
+#define FROM(number, name) SYS_##name = (number),
+#include CX_CALL_NUMBERS
+#undef N
+#undef FROM
+};
+
 /* One that the program makes. The gate fills in the first two fields, and the router the rest. */
 struct cx_call {
   long number;

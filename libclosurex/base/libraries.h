@@ -6,8 +6,6 @@
 
 #include "libclosurex/base/os.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_library {
   uintptr_t bias; /* what loading has added to its addresses */
   struct cx_range code;
@@ -24,5 +22,4 @@ uintptr_t cx_function_in(const struct cx_library *library, const char *name);
 /* The start of the last function at or before `address`; 0 if unknown. */
 uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address);
 
-#pragma GCC visibility pop
 #endif

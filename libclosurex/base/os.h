@@ -16,8 +16,6 @@
 
 #include "libclosurex/arch/cpu.h"
 
-#pragma GCC visibility push(hidden)
-
 #define CX_COUNT(array) (sizeof(array) / sizeof *(array))
 #define CX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CX_MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -106,5 +104,4 @@ static inline bool cx_same_file(const struct stat *a, const struct stat *b) {
   return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/base/os.h"
 
-#pragma GCC visibility push(hidden)
-
 /* All of these return 0 or -errno. No other thread may be running the code. */
 long cx_patch_write(uintptr_t address, const void *bytes, size_t size);
 long cx_patch(const struct cx_code *code);
@@ -15,5 +13,4 @@ long cx_detour(uintptr_t function, uintptr_t replacement, struct cx_code *undo);
  * that begins in a way that cannot be moved is left as it is. */
 long cx_detour_keeping(uintptr_t function, uintptr_t replacement, uintptr_t original);
 
-#pragma GCC visibility pop
 #endif

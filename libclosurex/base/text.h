@@ -7,8 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#pragma GCC visibility push(hidden)
-
 size_t cx_length(const char *text);
 bool cx_equal(const char *left, const char *right);
 /* What follows `prefix` in `text`, or null if `text` does not start with it. */
@@ -28,5 +26,4 @@ void cx_append_list(char *buffer, size_t size, const char *format, va_list argum
 /* Words for a negative result of a system call. */
 const char *cx_error_text(long result);
 
-#pragma GCC visibility pop
 #endif

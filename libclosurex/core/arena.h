@@ -4,10 +4,7 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 /* Maps the state, with its stacks. Null if there is no room. */
 struct cx_state *cx_arena_create(void);
 
-#pragma GCC visibility pop
 #endif

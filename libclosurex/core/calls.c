@@ -6,14 +6,20 @@
 
 enum { PLACE = 7, HAS_PATH = 8, IN_FOLDER = 16 };
 
+static const char names[][28] = {
+#define N(name) [SYS_##name] = #name,
+#define FROM(number, name) N(name)
+#include CX_CALL_NUMBERS
+};
+
 static const struct row {
-  char name[27];
+  bool is_known;
   uint8_t path;
   uint32_t effects;
 } rows[] = {
 #define AT(argument) ((argument) | IN_FOLDER)
-#define CALL(name, effects) [SYS_##name] = {#name, 0, effects},
-#define PATH_CALL(name, effects, place) [SYS_##name] = {#name, HAS_PATH | (place), effects},
+#define CALL(name, effects) [SYS_##name] = {true, 0, effects},
+#define PATH_CALL(name, effects, place) [SYS_##name] = {true, HAS_PATH | (place), effects},
 #include "libclosurex/core/calls.def"
 };
 
@@ -26,10 +32,12 @@ const struct cx_variant cx_variants[] = {
 const size_t cx_variant_count = CX_COUNT(cx_variants);
 
 static const struct row *row_of(long number) {
-  return (size_t)number < CX_COUNT(rows) && rows[number].name[0] ? &rows[number] : NULL;
+  return (size_t)number < CX_COUNT(rows) && rows[number].is_known ? &rows[number] : NULL;
 }
 
-const char *cx_call_name(long number) { return row_of(number) ? rows[number].name : NULL; }
+const char *cx_call_name(long number) {
+  return (size_t)number < CX_COUNT(names) && names[number][0] ? names[number] : NULL;
+}
 
 uint32_t cx_row_effects(long number) { return row_of(number) ? rows[number].effects : CX_LASTING; }
 

@@ -1,12 +1,10 @@
 /* The table of system calls. Every part that must tell calls apart asks it for their effects.
  *
- * A new call gets a row in calls.def, and its number in each CPU's numbers.h. */
+ * A new call gets a row in calls.def, and its name in each CPU's numbers.def. */
 #ifndef LIBCLOSUREX_CORE_CALLS_H
 #define LIBCLOSUREX_CORE_CALLS_H
 
 #include "libclosurex/snapshot.h"
-
-#pragma GCC visibility push(hidden)
 
 /* "Inherited" descriptors were open at the snapshot; "hidden" ones are ours. */
 enum cx_effect {
@@ -65,5 +63,4 @@ uintptr_t cx_call_path(const struct cx_call *call, int *folder);
 /* In a hook: the descriptor that it is about, or -1. Reads the path, if the call has both. */
 long cx_call_fd(const struct cx_call *call);
 
-#pragma GCC visibility pop
 #endif

@@ -5,8 +5,6 @@
 
 #include "libclosurex/core/calls.h"
 
-#pragma GCC visibility push(hidden)
-
 /* What is to become of a system call. */
 struct cx_verdict {
   enum {
@@ -54,5 +52,4 @@ struct cx_policy {
   for (const struct cx_kind *const *each_ = cx_state()->kinds, *(kind) = NULL; ((kind) = *each_);  \
        each_++)
 
-#pragma GCC visibility pop
 #endif

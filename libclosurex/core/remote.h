@@ -4,8 +4,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 enum cx_request { CX_ASK_CLEAN_PAGES, CX_ASK_USED_PAGES, CX_ASK_NO_ORPHANS, CX_ASK_CHECK };
 
 /* In a runner. The details travel in the mailbox. */
@@ -29,5 +27,4 @@ struct cx_proc_path {
 };
 struct cx_proc_path cx_runner_file(const char *name);
 
-#pragma GCC visibility pop
 #endif

@@ -7,8 +7,6 @@
 
 #include "libclosurex/core/kind.h"
 
-#pragma GCC visibility push(hidden)
-
 /* What a run has done that needs undoing. The first three bar the gate (gate.h). */
 enum cx_note {
   CX_NOTE_THREAD = 1 << 0,
@@ -173,5 +171,4 @@ int cx_enter_run(void);
 /* For CLOSUREX_CHECK: names what differs from the snapshot, and returns false. */
 __attribute__((format(printf, 1, 2))) bool cx_differs(const char *format, ...);
 
-#pragma GCC visibility pop
 #endif

@@ -5,8 +5,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 enum { CX_LOW_FDS = 64 }; /* numbers that have a place in the table even while they are closed */
 
 /* When it was opened: before the program began, before the origin, or since. Under the fork server
@@ -74,5 +72,4 @@ void cx_fd_note_replaced(const struct cx_fd *fd);
 /* Whether it is an inherited descriptor that still leads to the null device, for writing. */
 bool cx_fd_discards(int number);
 
-#pragma GCC visibility pop
 #endif

@@ -5,8 +5,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 /* In the keeper: whether runs from this snapshot can be served. */
 bool cx_files_prepare(void);
 void cx_files_begin(const struct cx_input *input);
@@ -20,5 +18,4 @@ bool cx_files_make_real(void);
 long cx_files_open_input(void);
 const struct cx_input *cx_files_input(void);
 
-#pragma GCC visibility pop
 #endif

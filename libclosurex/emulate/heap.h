@@ -7,8 +7,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_heap {
   struct cx_range reach; /* where the break may go; empty if the real one must always move */
   uintptr_t base;        /* the end of the old heap's last page */
@@ -29,5 +27,4 @@ bool cx_heap_end(struct cx_heap *heap);
 /* Gives the kernel the break and the heap as they are, and unmaps the room. */
 bool cx_heap_make_real(struct cx_heap *heap);
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/base/os.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_held_output {
   size_t size;
   _Alignas(8) char pieces[32768];
@@ -15,5 +13,4 @@ struct cx_held_output {
 bool cx_output_hold(struct cx_held_output *output, int fd, const void *data, size_t size);
 void cx_output_write(const struct cx_held_output *output);
 
-#pragma GCC visibility pop
 #endif

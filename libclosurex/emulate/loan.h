@@ -7,8 +7,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 typedef void cx_signal_handler(int number, siginfo_t *info, void *frame);
 
 /* Notes which signals have handlers now. Returns false if there is no memory. */
@@ -25,5 +23,4 @@ void cx_loan_end(ucontext_t *frame);
 void cx_loan_rewind(void);
 void cx_loan_return_handlers(void);
 
-#pragma GCC visibility pop
 #endif

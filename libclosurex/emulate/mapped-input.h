@@ -4,8 +4,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_mapped_input {
   struct cx_range range; /* empty if there is none */
   int rights, flags;
@@ -16,5 +14,4 @@ bool cx_mapped_input_serve(struct cx_mapped_input *copy, const struct cx_call *c
 /* Once the input is written: maps the file in the copy's place. */
 bool cx_mapped_input_make_real(const struct cx_mapped_input *copy);
 
-#pragma GCC visibility pop
 #endif

@@ -1,8 +1,8 @@
 /* With syscall user dispatch (Linux 5.11), a call that has missed the hooks becomes a SIGSYS, and
  * is sent through the gate from there. Any other signal ends the policy before the program gets it.
  */
-#include "libclosurex/intercept/dispatch.h"
 #include "libclosurex/emulate/loan.h"
+#include "libclosurex/intercept/intercept.h"
 
 static void on_call(const siginfo_t *info, ucontext_t *frame) {
   const struct cx_state *state = cx_state();

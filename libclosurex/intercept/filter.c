@@ -8,8 +8,8 @@
 #include <sys/prctl.h>
 
 #include "libclosurex/descriptors/table.h"
-#include "libclosurex/intercept/filter.h"
-#include "libclosurex/policy/router.h"
+#include "libclosurex/intercept/intercept.h"
+#include "libclosurex/policy/policy.h"
 
 #define WAIT_KILLABLE_RECV (1UL << 5) /* Linux 5.19 */
 #define ARG(index) (offsetof(struct seccomp_data, args) + 8 * (index))

@@ -2,11 +2,10 @@
  *
  * A hook only saves time. A call that misses it, or that it declines, goes to the kernel from an
  * address that the watch does not exempt, and so reaches the keeper. */
-#include "libclosurex/intercept/hooks.h"
 #include "libclosurex/emulate/seed/calls.h"
-#include "libclosurex/intercept/sites.h"
-#include "libclosurex/policy/router.h"
-#include "libclosurex/process/cputime.h"
+#include "libclosurex/intercept/intercept.h"
+#include "libclosurex/policy/policy.h"
+#include "libclosurex/process/process.h"
 
 extern void _Exit(int status);
 

@@ -1,8 +1,8 @@
 /* An instruction just before a system call's becomes a jump to a stub, which does its work and
  * enters the gate. A site that matches no pattern is left alone, and its calls are merely slower.
  */
-#include "libclosurex/intercept/sites.h"
 #include "libclosurex/core/calls.h"
+#include "libclosurex/intercept/intercept.h"
 
 /* The kernel never fails these with EINTR, but waiting for the keeper can: they are made again. */
 #define RETRIED                                                                                    \

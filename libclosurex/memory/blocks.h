@@ -8,8 +8,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 enum cx_block_kind {
   CX_BLOCK_PLAIN,      /* any mapping; its pages are neither counted nor cached */
   CX_BLOCK_MAPPED,     /* private, anonymous and writable */
@@ -62,5 +60,4 @@ void cx_blocks_note_scan(bool was_needed);
 /* After a run that went behind our back: the caller unmaps them wholesale. */
 void cx_blocks_forget_live(void);
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_outcome cx_hot_prepare(void);
 size_t cx_hot_capacity(void);
 bool cx_hot_holds(uintptr_t address);
@@ -23,5 +21,4 @@ bool cx_hot_add_used(struct cx_range range);
 
 struct cx_outcome cx_hot_restore(void);
 
-#pragma GCC visibility pop
 #endif

@@ -8,8 +8,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_outcome cx_keys_prepare(void);
 /* After a run: whether `range`, which is writable, will be closed by a key when the next begins. */
 bool cx_keys_close(struct cx_range range);
@@ -23,5 +21,4 @@ void cx_keys_end_run(void);
  */
 bool cx_keys_give_up(void);
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 enum { CX_MAX_DISPLACED = 64 };
 
 struct cx_mappings {
@@ -37,5 +35,4 @@ bool cx_is_harmless_advice(unsigned long advice);
 /* A mapping this large could reach from the usual area down to our arena. */
 #define CX_VAST (64 * CX_GIB)
 
-#pragma GCC visibility pop
 #endif

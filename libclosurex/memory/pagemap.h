@@ -4,8 +4,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 #define CX_PAGE_PRESENT (1UL << 63)
 #define CX_PAGE_SWAPPED (1UL << 62)
 #define CX_PAGE_FILE (1UL << 61)
@@ -40,5 +38,4 @@ static inline bool cx_page_is_written(uint64_t bits) {
   return !(bits & CX_PAGE_FILE) && bits & (CX_PAGE_EXCLUSIVE | CX_PAGE_SWAPPED);
 }
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_region {
   struct cx_range range;
   int rights;
@@ -60,5 +58,4 @@ static inline bool cx_region_is_reserve(const struct cx_region *region) {
   return region->rights == PROT_NONE && region->anonymous && !region->resident && !region->guarded;
 }
 
-#pragma GCC visibility pop
 #endif

@@ -5,8 +5,6 @@
 
 #include "libclosurex/snapshot.h"
 
-#pragma GCC visibility push(hidden)
-
 /* Whether closed pages are still writable without a fault once they are opened again. */
 bool cx_reserves_keep_pages(volatile char *probe);
 /* Opens a part afresh, and gives it back without its pages. */
@@ -16,5 +14,4 @@ void cx_reserve_give_back(struct cx_range range);
 bool cx_reserve_park(struct cx_range range);
 bool cx_reserve_unpark(struct cx_range range);
 
-#pragma GCC visibility pop
 #endif

@@ -5,8 +5,6 @@
 #include "libclosurex/memory/pagemap.h"
 #include "libclosurex/memory/regions.h"
 
-#pragma GCC visibility push(hidden)
-
 #define CX_UNCOUNTED INT64_MAX
 
 struct cx_outcome cx_scan_prepare(void);
@@ -17,5 +15,4 @@ bool cx_scan_is_too_wide(const struct cx_region *region);
 /* Visits a region's pages in the quickest way. */
 bool cx_scan_region(const struct cx_region *region, cx_page_visitor *visit, void *context);
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "libclosurex/core/state.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_outcome cx_store_prepare(void);
 /* Between runners: starts afresh if it has filled up. */
 void cx_store_tidy(void);
@@ -14,5 +12,4 @@ bool cx_store_answer(void);
 /* Lists used pages from the start of the mailbox's range, and moves that start on. */
 bool cx_store_list_used(void);
 
-#pragma GCC visibility pop
 #endif

@@ -1,8 +1,8 @@
 /* The kernel saves every register, the FPU, the signal mask and the signal stack when it delivers a
  * signal, and one rt_sigreturn brings all that back. So the snapshot's CPU state is a signal frame,
  * which lies on a stack of ours that nothing restores and no run reaches. */
-#include "libclosurex/policy/freeze.h"
 #include "libclosurex/emulate/loan.h"
+#include "libclosurex/policy/policy.h"
 
 static void stay_frozen(void *stop) {
   struct cx_state *state = cx_state();

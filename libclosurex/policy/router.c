@@ -1,6 +1,6 @@
-/* See router.h. */
-#include "libclosurex/policy/router.h"
+/* Where every intercepted call goes, whichever mechanism caught it. */
 #include "libclosurex/descriptors/table.h"
+#include "libclosurex/policy/policy.h"
 
 /* A hook cannot make these for the program: they concern its stack, or may shut the keeper out. */
 #define KEEPER_ONLY                                                                                \

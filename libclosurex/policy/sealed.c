@@ -1,11 +1,11 @@
-/* See sealed.h. */
-#include "libclosurex/policy/sealed.h"
+/* See policy.h. */
 #include "libclosurex/emulate/files.h"
 #include "libclosurex/emulate/heap.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/emulate/mapped-input.h"
 #include "libclosurex/memory/keys.h"
 #include "libclosurex/memory/regions.h"
+#include "libclosurex/policy/policy.h"
 
 #define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE)
 

@@ -1,9 +1,9 @@
-/* See startup-channels.h. */
+/* See policy.h. */
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "libclosurex/descriptors/channels/channel.h"
-#include "libclosurex/policy/startup-channels.h"
+#include "libclosurex/policy/policy.h"
 
 enum { FIRST_FD = 3, SOCKET_TYPE_MASK = 0xf };
 

@@ -4,8 +4,6 @@
 
 #include "libclosurex/base/os.h"
 
-#pragma GCC visibility push(hidden)
-
 enum { CX_MAX_STARTUP_FILES = 32 };
 
 struct cx_startup_files {
@@ -32,5 +30,4 @@ bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, un
 /* The first that has changed, or null. */
 const struct cx_startup_file *cx_startup_files_changed(const struct cx_startup_files *files);
 
-#pragma GCC visibility pop
 #endif

@@ -12,10 +12,8 @@
 #include "libclosurex/memory/mappings.h"
 #include "libclosurex/memory/pagemap.h"
 #include "libclosurex/memory/regions.h"
-#include "libclosurex/policy/freeze.h"
-#include "libclosurex/policy/startup-channels.h"
+#include "libclosurex/policy/policy.h"
 #include "libclosurex/policy/startup-files.h"
-#include "libclosurex/policy/startup.h"
 
 #define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH)
 #define ON_CHANNELS (CX_EDITS_ANY_FD | CX_WAITS | CX_OUTSIDE)

@@ -3,7 +3,7 @@
 #include <sys/times.h>
 
 #include "libclosurex/core/remote.h"
-#include "libclosurex/process/cputime.h"
+#include "libclosurex/process/process.h"
 
 enum {
   MICROS_PER_TICK = 10000,

@@ -2,7 +2,7 @@
 #include <sys/time.h>
 
 #include "libclosurex/core/state.h"
-#include "libclosurex/process/signals.h"
+#include "libclosurex/process/process.h"
 
 enum { SIGNALS = 64 };
 

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "libclosurex/core/remote.h"
-#include "libclosurex/process/tasks.h"
+#include "libclosurex/process/process.h"
 
 enum { YIELDS = 100, NAPS = 200, NAP_MICROS = 100 };
 

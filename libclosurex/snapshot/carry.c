@@ -6,9 +6,8 @@
 #include "libclosurex/descriptors/channels/channels.h"
 #include "libclosurex/descriptors/table.h"
 #include "libclosurex/memory/scan.h"
-#include "libclosurex/policy/startup.h"
-#include "libclosurex/process/signals.h"
-#include "libclosurex/process/tasks.h"
+#include "libclosurex/policy/policy.h"
+#include "libclosurex/process/process.h"
 #include "libclosurex/snapshot/carry.h"
 
 #define THREAD_CPU_CLOCK 6

@@ -2,9 +2,6 @@
 #ifndef LIBCLOSUREX_SNAPSHOT_CARRY_H
 #define LIBCLOSUREX_SNAPSHOT_CARRY_H
 
-#pragma GCC visibility push(hidden)
-
 void cx_carry_note_origin(void);
 
-#pragma GCC visibility pop
 #endif

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 
 #include "libclosurex/core/remote.h"
-#include "libclosurex/intercept/filter.h"
+#include "libclosurex/intercept/intercept.h"
 #include "libclosurex/memory/store.h"
-#include "libclosurex/policy/router.h"
-#include "libclosurex/process/tasks.h"
+#include "libclosurex/policy/policy.h"
+#include "libclosurex/process/process.h"
 
 #define SET_LISTENER_FLAGS _IOW('!', 4, uint64_t) /* Linux 6.6 */
 #define SYNC_WAKE_UP 1

@@ -2,13 +2,11 @@
 #include "libclosurex/core/remote.h"
 #include "libclosurex/descriptors/channels/channels.h"
 #include "libclosurex/descriptors/table.h"
-#include "libclosurex/intercept/hooks.h"
+#include "libclosurex/intercept/intercept.h"
 #include "libclosurex/snapshot/carry.h"
 
-#pragma GCC visibility push(hidden)
 extern const struct cx_kind cx_tasks_kind, cx_attributes_kind, cx_descriptors_kind, cx_memory_kind,
     cx_cputime_kind, cx_signals_kind;
-#pragma GCC visibility pop
 
 /* In the order in which they see a call, are saved and are restored. */
 static const struct cx_kind *const kinds[] = {

@@ -1,9 +1,8 @@
 /* Starts the program: for its start-up, and for each run. Then restores it. */
 #include "libclosurex/core/remote.h"
 #include "libclosurex/emulate/loan.h"
-#include "libclosurex/intercept/dispatch.h"
-#include "libclosurex/policy/sealed.h"
-#include "libclosurex/policy/startup.h"
+#include "libclosurex/intercept/intercept.h"
+#include "libclosurex/policy/policy.h"
 
 struct cx_outcome cx_startup_trace(const struct stat *input, unsigned call_limit,
                                    bool with_channels, cx_frozen *frozen) {

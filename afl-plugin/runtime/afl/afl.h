@@ -23,8 +23,6 @@ extern __thread uint16_t __afl_prev_loc __attribute__((tls_model("initial-exec")
 extern uint32_t __afl_connected __attribute__((weak));   /* after 4.04c */
 extern uint32_t *__afl_child_sync __attribute__((weak)); /* 5.x: the futex word */
 
-#pragma GCC visibility push(hidden)
-
 /* Private to each process. The pointers to parts are null until the handshake is near. */
 struct afl {
   struct wire *wire;
@@ -50,5 +48,4 @@ int harness_next_iteration(unsigned count);
  */
 bool mutators_may_deliver(void);
 
-#pragma GCC visibility pop
 #endif

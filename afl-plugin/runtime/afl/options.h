@@ -4,8 +4,6 @@
 
 #include "afl-plugin/runtime/afl/afl.h"
 
-#pragma GCC visibility push(hidden)
-
 struct fuzzer_options {
   bool has_other_binary; /* -c, -w */
   bool has_large_inputs; /* over AFL_MAX_INPUT */
@@ -16,5 +14,4 @@ struct fuzzer_options {
 /* False if the fuzzer cannot be found, or its command line read. */
 bool fuzzer_read_options(struct fuzzer_options *options);
 
-#pragma GCC visibility pop
 #endif

@@ -7,8 +7,6 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
-#pragma GCC visibility push(hidden)
-
 /* Before any constructor, and after the server is created. Ends the process if a value is wrong. */
 void limits_prepare(const struct settings *settings);
 
@@ -21,5 +19,4 @@ void limits_watch(pid_t child);
  * so much resident that the next could not be judged fairly; it must then exit. */
 bool limits_start_afresh(void);
 
-#pragma GCC visibility pop
 #endif

@@ -6,8 +6,6 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
-#pragma GCC visibility push(hidden)
-
 /* Only the process that the fuzzer started may call this. */
 __attribute__((format(printf, 2, 3))) void log_message(const struct settings *settings,
                                                        const char *format, ...);
@@ -15,5 +13,4 @@ __attribute__((format(printf, 2, 3))) void log_message(const struct settings *se
 void log_replace_file(const struct settings *settings, const char *name, const char *data,
                       size_t size);
 
-#pragma GCC visibility pop
 #endif

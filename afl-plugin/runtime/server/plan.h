@@ -4,8 +4,6 @@
 
 #include "afl-plugin/runtime/fuzzer.h"
 
-#pragma GCC visibility push(hidden)
-
 /* ---- The origin ---- */
 
 void plan_prepare(void);
@@ -30,5 +28,4 @@ bool plan_blames_late_snapshot(void);
 bool plan_skips_restore(void);
 void plan_account_restore(int64_t micros);
 
-#pragma GCC visibility pop
 #endif

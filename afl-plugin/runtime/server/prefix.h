@@ -5,8 +5,6 @@
 
 #include <stdbool.h>
 
-#pragma GCC visibility push(hidden)
-
 void prefix_prepare(void);
 /* Whether the snapshot is, or is to be, after a message. */
 bool prefix_is_held(void);
@@ -20,5 +18,4 @@ bool prefix_fell_short(void);
 /* Goes without a prefix for a while. False if there was none. */
 bool prefix_give_up(void);
 
-#pragma GCC visibility pop
 #endif

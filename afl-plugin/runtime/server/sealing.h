@@ -5,8 +5,6 @@
 
 #include "afl-plugin/runtime/fuzzer.h"
 
-#pragma GCC visibility push(hidden)
-
 /* In the keeper. */
 void sealing_prepare(void);
 /* In a runner, once for each request: the input to begin the run sealed with, or null. */
@@ -14,5 +12,4 @@ struct cx_input *sealing_offer(void);
 /* After such a run. */
 void sealing_account(void);
 
-#pragma GCC visibility pop
 #endif

@@ -4,8 +4,6 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
-#pragma GCC visibility push(hidden)
-
 /* What has become of the origin's latest child. */
 enum child {
   CHILD_STARTING, /* on its way to a snapshot; the fuzzer has no pid yet */
@@ -84,5 +82,4 @@ void exit_prepare(void);
 /* replay-notes.c */
 void replay_notes_write(const struct settings *settings);
 
-#pragma GCC visibility pop
 #endif

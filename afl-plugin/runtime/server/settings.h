@@ -4,8 +4,6 @@
 
 #include "afl-plugin/runtime/fuzzer.h"
 
-#pragma GCC visibility push(hidden)
-
 enum { EXIT_BAD_SETTING = 78 };
 
 /* In the order of their names in settings.c. */
@@ -30,5 +28,4 @@ static inline const char *settings_find(const struct settings *settings, const c
   return cx_variable(settings->fuzzer.environment, name);
 }
 
-#pragma GCC visibility pop
 #endif

@@ -4,12 +4,9 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
-#pragma GCC visibility push(hidden)
-
 /* In the origin. */
 void stats_write(void);
 /* Says only that runs are forked, and why. */
 void stats_write_fallback(const struct settings *settings, const struct cx_outcome *obstacle);
 
-#pragma GCC visibility pop
 #endif

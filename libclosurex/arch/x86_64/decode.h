@@ -4,8 +4,6 @@
 
 #include "libclosurex/arch/cpu.h"
 
-#pragma GCC visibility push(hidden)
-
 struct cx_instruction {
   size_t length;    /* 0 if the bytes are no instruction */
   bool is_relative; /* it does something else at another address */
@@ -13,5 +11,4 @@ struct cx_instruction {
 
 struct cx_instruction cx_decode(const uint8_t *code);
 
-#pragma GCC visibility pop
 #endif

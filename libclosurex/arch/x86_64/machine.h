@@ -5,8 +5,8 @@
 #include <linux/audit.h>
 
 #include "libclosurex/arch/x86_64/gate.h"
-#include "libclosurex/arch/x86_64/numbers.h"
 
+#define CX_CALL_NUMBERS "libclosurex/arch/x86_64/numbers.def"
 #define CX_PAGE 4096UL
 #define CX_USER_END 0x7ffffffff000UL
 #define CX_SYSCALL_LENGTH 2

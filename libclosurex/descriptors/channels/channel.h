@@ -10,8 +10,6 @@
 #include "libclosurex/descriptors/channels/channels.h"
 #include "libclosurex/descriptors/table.h"
 
-#pragma GCC visibility push(hidden)
-
 enum cx_channel_kind {
   CX_UNSORTED_PIPE, /* these two exist only while saving */
   CX_UNSORTED_SOCKET,
@@ -157,5 +155,4 @@ void cx_socket_options_restore(struct cx_channel *channel, bool is_new);
 struct cx_address cx_socket_address(long fd, bool of_peer);
 bool cx_same_address(const struct cx_address *left, const struct cx_address *right);
 
-#pragma GCC visibility pop
 #endif

@@ -10,8 +10,6 @@
 
 #include "libclosurex/base/os.h"
 
-#pragma GCC visibility push(hidden)
-
 /* Before any of the program's code. */
 void cx_channels_create(void);
 /* In the origin. See cx_origin_freeze(). */
@@ -21,5 +19,4 @@ void cx_channels_save(bool keep_arrivals);
 bool cx_channels_carry(void);
 bool cx_is_channel(int fd);
 
-#pragma GCC visibility pop
 #endif

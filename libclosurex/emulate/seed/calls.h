@@ -9,8 +9,6 @@
 
 #include "libclosurex/base/os.h"
 
-#pragma GCC visibility push(hidden)
-
 #define MICROSECOND 1000L
 #define MILLISECOND 1000000L
 #define SECOND 1000000000L
@@ -50,5 +48,4 @@ void cx_seed_follow_timers(void);
 long cx_seed_read_ticks(const struct cx_call *call);
 long cx_seed_set_timer(const struct cx_call *call);
 
-#pragma GCC visibility pop
 #endif
