@@ -43,6 +43,7 @@ def test_a_killed_rank_leaves_no_process_and_resumes(folder, way):
     wait_for(lambda: not processes_of(folder), "the rank's processes to end")
     instance = folder / "out/r1-0"
     (instance / "queue/id:000099,src:000000").write_text("an earlier find")
+    (instance / "fastresume.bin").unlink(missing_ok=True)  # AFL++ 5's index, which lacks that
     (instance / "fuzzer_stats").write_text("")  # as when afl-fuzz is killed while writing it
     with Launcher(folder, "-V", "1000", *words, env={"JOB_COMPLETION_INDEX": "1"}) as launcher:
         wait_for(lambda: "execs_done" in (instance / "fuzzer_stats").read_text(), "fuzzing")
@@ -76,10 +77,21 @@ def test_an_instance_that_keeps_dying_is_given_up(folder):
 
 def test_the_time_limit_and_a_warning(folder):
     done = run(folder, "-j", "1", "-V", "1", "--no-triage", "./subject")
-    assert done.returncode == 0 and "warning" not in done.stdout and processes_of(folder) == {}
+    assert done.returncode == 0 and "it forks" not in done.stdout and processes_of(folder) == {}
     done = run(folder, "-j", "1", "-o", "forked", "-E", "50", "--no-triage", "./subject",
                env={"CLOSUREX_MODE": "fork"})
-    assert "warning: main: it forks for every run" in done.stdout
+    assert "warning: main: off the fast path: it forks" in done.stdout
+
+
+def test_the_warnings_of_status_are_shown_and_damaged_figures_do_no_harm(folder):
+    (folder / "bin").mkdir()
+    (folder / "bin/afl-fuzz").write_text('#!/bin/sh\nprintf "$STATS" >"$2/main/closurex_stats"\n')
+    (folder / "bin/afl-fuzz").chmod(0o755)
+    stats = "format_version : 1\\nmode : in-place\\nruns : 9\\nruns_in_place : 9\\ninput_read : no"
+    for text, phrase in [(stats, "never reads its input"), ("\\0", "figures cannot be read")]:
+        done = run(folder, "-j", "1", "-E", "1", "--no-triage", "./subject",
+                   env={"PATH": f"{folder}/bin:{os.environ['PATH']}", "STATS": text})
+        assert done.returncode == 0 and phrase in done.stdout
 
 
 def test_a_terminal_gets_a_table(folder):
@@ -89,13 +101,13 @@ def test_a_terminal_gets_a_table(folder):
     def redrawn():
         if select.select([ours], [], [], 0)[0]:
             shown.extend(os.read(ours, 4096))
-        return b"\x1b[3A" in shown
+        return shown.count(b"\nall ") >= 2
 
     with Launcher(folder, "-j", "1", "./subject", env={"TERM": "xterm"}, output=theirs):
         wait_for(redrawn, "a second table")
     os.close(ours)
     os.close(theirs)
-    assert b"RUNS/S" in shown and b"\nmain       running" in shown
+    assert b"A\x1b[J" in shown and b"RUNS/S" in shown and b"\nmain       running" in shown
 
 
 @pytest.fixture

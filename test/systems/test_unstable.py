@@ -23,3 +23,7 @@ def test_under_afl_5(name, built):
     results = run_suite(f"test/afl/test_afl_{name}.py", launcher=[UNSTABLE])
     results.check_passed()
     assert results.named("SKIPPED") == []
+
+
+def test_closurex_fuzz_under_afl_5(built):
+    run_suite("test/fuzz", "test/triage/test_fuzzer_options.py", launcher=[UNSTABLE]).check_passed()

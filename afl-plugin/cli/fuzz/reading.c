@@ -2,63 +2,46 @@
 #include "afl-plugin/cli/fuzz/reading.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "afl-plugin/cli/common/stats.h"
-#include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/status/instance.h"
+#include "afl-plugin/cli/status/presence.h"
 #include "afl-plugin/cli/triage/values.h"
 
-// The share of runs in place says little before this many.
-enum { TELLING_RUNS = 2000 };
-
-static json_t *find_warning(const char *instance) {
-  json_t *report = describe_instance(instance);
-  const json_t *server = json_object_get(report, "stats");
-  char *text = NULL;
-  if (text_is(report, "verdict", "forking"))
-    text = format("it forks for every run: %s", text_at(server, "mode_reason"));
-  if (text_is(report, "verdict", "slow") && count_at(server, "runs") >= TELLING_RUNS)
-    text = copy_string("many of its runs need a new process");
-  if (text_is(report, "verdict", "not-closurex"))
-    text = copy_string("its target was not built with closurex-cc");
-  json_t *warning = json_text(text ? text : "");
-  json_decref(report);
-  free(text);
-  return warning;
+static json_t *gather_warnings(const json_t *report) {
+  json_t *warnings = json_object();
+  const json_t *listed = json_object_get(report, "warnings");
+  for (size_t i = 0; i < json_array_size(listed); i++) {
+    const json_t *warning = json_array_get(listed, i);
+    json_object_set(warnings, text_at(warning, "kind"), json_object_get(warning, "message"));
+  }
+  if (text_is(report, "verdict", "forking") || text_is(report, "verdict", "not-closurex"))
+    json_object_set(warnings, text_at(report, "verdict"), json_object_get(report, "headline"));
+  return warnings;
 }
 
 // afl-fuzz writes its figures once a minute, but the runtime counts its runs every second.
-static void measure_speed(const struct stats *ours, const json_t *last, json_t *reading) {
-  struct stat status;
-  if (stat(ours->path, &status) != 0) return;
-  double now = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-  double runs = (double)stats_count(ours, "runs");
+static void measure_speed(double runs, double now, const json_t *last, json_t *reading) {
   double seconds = now - decimal_at(last, "counted_at");
-  double speed =
-      seconds > 0 ? (runs - decimal_at(last, "counted")) / seconds : decimal_at(last, "speed");
+  double speed = seconds > 0 ? (runs - decimal_at(last, "counted")) / seconds
+                             : decimal_at(last, "execs_per_sec");
   bool comparable = json_object_get(last, "counted") && speed >= 0;
-  json_object_update_new(reading, json_pack("{sfsfsf}", "counted", runs, "counted_at", now, "speed",
-                                            comparable ? speed : 0));
+  json_object_update_new(reading, json_pack("{sfsfsf}", "counted", runs, "counted_at", now,
+                                            "execs_per_sec", comparable ? speed : 0));
 }
 
 static json_t *read_files(const char *instance, const json_t *last) {
-  struct stats fuzzers;
-  struct stats ours;
-  stats_read(instance, "fuzzer_stats", &fuzzers);
-  double speed = strtod(stats_text(&fuzzers, "execs_per_sec"), NULL); // "inf" at first
-  json_t *reading =
-      json_pack("{sosfsososo}", "runs", json_count(stats_count(&fuzzers, "execs_done")), "speed",
-                isfinite(speed) ? speed : 0, "edges",
-                json_count(stats_count(&fuzzers, "edges_found")), "last_find",
-                json_count(stats_count(&fuzzers, "last_find")), "warning", find_warning(instance));
-  if (stats_read(instance, "closurex_stats", &ours)) measure_speed(&ours, last, reading);
+  json_t *report = describe_instance(instance);
+  json_t *reading = json_pack("{so}", "warnings", gather_warnings(report));
+  json_object_update(reading, json_object_get(report, "fuzzer"));
+  const json_t *server = json_object_get(report, "stats");
+  if (json_is_object(server) && !text_is(report, "verdict", "stale"))
+    measure_speed(decimal_at(server, "runs"), written_at(instance, "closurex_stats"), last,
+                  reading);
+  json_decref(report);
   return reading;
 }
 
@@ -75,5 +58,6 @@ json_t *take_reading(const char *instance, const json_t *last) {
   lseek(answer, 0, SEEK_SET);
   json_t *reading = json_loadfd(answer, 0, NULL);
   close(answer);
-  return reading ? reading : json_pack("{ss}", "warning", "its figures cannot be read");
+  return reading ? reading
+                 : json_pack("{s{ss}}", "warnings", "unreadable", "its figures cannot be read");
 }

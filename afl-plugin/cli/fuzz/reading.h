@@ -4,8 +4,9 @@
 
 #include <jansson.h>
 
-// An object with runs, speed, edges, last_find (a time, or 0) and warning (text, or ""),
-// and what the next reading needs. `last` may be NULL. Damaged files give a warning, not a failure.
+// An object with the members of `fuzzer` in the report of `closurex status`, with `warnings`, which
+// maps each kind to its message, and with what the next reading needs of the `last`. Damaged files
+// give a warning, not a failure.
 json_t *take_reading(const char *instance, const json_t *last);
 
 #endif

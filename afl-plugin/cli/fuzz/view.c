@@ -30,8 +30,8 @@ struct view make_view(const struct worker *workers, size_t count) {
                       .readings = json_array(),
                       .on_terminal =
                           isatty(STDOUT_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
-                      .start_ms = now_ms(),
-                      .next_line_ms = now_ms() + FIRST_LINE_MS};
+                      .start_ms = now_ms()};
+  view.next_line_ms = view.start_ms + FIRST_LINE_MS;
   for (size_t i = 0; i < count; i++) json_array_append_new(view.readings, json_object());
   return view;
 }
@@ -50,11 +50,11 @@ static struct figures sum_up(const struct view *view, size_t first, size_t end) 
     const struct worker *worker = &view->workers[i];
     const json_t *reading = json_array_get(view->readings, i);
     sum.running += worker->state == WORKER_RUNNING;
-    sum.speed += worker->state == WORKER_RUNNING ? decimal_at(reading, "speed") : 0;
-    sum.runs += count_at(reading, "runs");
+    sum.speed += worker->state == WORKER_RUNNING ? decimal_at(reading, "execs_per_sec") : 0;
+    sum.runs += count_at(reading, "execs_done");
     sum.crashes += json_object_size(worker->kept.crashes);
     sum.hangs += json_object_size(worker->kept.hangs);
-    if (count_at(reading, "edges") > sum.edges) sum.edges = count_at(reading, "edges");
+    if (count_at(reading, "edges_found") > sum.edges) sum.edges = count_at(reading, "edges_found");
     if (count_at(reading, "last_find") > sum.last_find)
       sum.last_find = count_at(reading, "last_find");
   }
@@ -83,18 +83,19 @@ static char *table_row(const char *name, const char *state, struct figures figur
   return row;
 }
 
-// Each text once, with the first instance that has it.
-static struct strings list_warnings(const struct view *view) {
-  struct strings texts = {0};
+// A line for each kind that is not among `shown`, to which it is added, from the first that has it.
+static struct strings new_warnings(const struct view *view, struct strings *shown) {
   struct strings lines = {0};
   for (size_t i = 0; i < view->count; i++) {
-    const char *text = text_at(json_array_get(view->readings, i), "warning");
-    if (!*text || strings_contain(&texts, text)) continue;
-    strings_add(&texts, copy_string(text));
-    strings_add(&lines,
-                format("warning: %s: %s; see 'closurex status'", view->workers[i].role.name, text));
+    json_t *warnings = json_object_get(json_array_get(view->readings, i), "warnings");
+    for (void *at = json_object_iter(warnings); at; at = json_object_iter_next(warnings, at)) {
+      const char *kind = json_object_iter_key(at);
+      if (strings_contain(shown, kind)) continue;
+      strings_add(shown, copy_string(kind));
+      strings_add(&lines, format("warning: %s: %s; see 'closurex status'",
+                                 view->workers[i].role.name, text_at(warnings, kind)));
+    }
   }
-  strings_free(&texts);
   return lines;
 }
 
@@ -104,23 +105,27 @@ static size_t terminal_rows(void) {
 }
 
 // What does not fit is left out, because the cursor could not return to it.
-static void draw_table(struct view *view, const struct strings *warnings) {
+static void draw_table(struct view *view) {
   static const char *const states[] = {"restarting", "running", "ended", "given up"};
   struct strings lines = {0};
+  struct strings shown = {0};
+  struct strings warnings = new_warnings(view, &shown);
   size_t rows = terminal_rows();
   strings_add(&lines,
               format(ROW, "INSTANCE", "STATE", "RUNS/S", "EDGES", "CRASHES", "HANGS", "LAST FIND"));
-  for (size_t i = 0; i < view->count && view->count + warnings->count + 3 <= rows; i++)
+  for (size_t i = 0; i < view->count && view->count + warnings.count + 3 <= rows; i++)
     strings_add(&lines, table_row(view->workers[i].role.name, states[view->workers[i].state],
                                   sum_up(view, i, i + 1)));
   char *time = elapsed(view);
   strings_add(&lines, table_row("all", time, sum_up(view, 0, view->count)));
-  for (size_t i = 0; i < warnings->count; i++) strings_add(&lines, copy_string(warnings->items[i]));
+  for (size_t i = 0; i < warnings.count; i++) strings_add(&lines, copy_string(warnings.items[i]));
   clear_view(view);
   fputs("\033[?7l", stdout); // no wrapping
   for (size_t i = 0; i < lines.count && i + 1 < rows; i++, view->lines_drawn++)
     print_line("%s", lines.items[i]);
   fputs("\033[?7h", stdout);
+  strings_free(&warnings);
+  strings_free(&shown);
   strings_free(&lines);
   free(time);
 }
@@ -140,26 +145,19 @@ static void log_totals(const struct view *view) {
 }
 
 static void log_new_warnings(struct view *view) {
-  struct strings warnings = list_warnings(view);
-  for (size_t i = 0; i < warnings.count; i++) {
-    if (strings_contain(&view->warnings, warnings.items[i])) continue;
-    print_line("%s", warnings.items[i]);
-    strings_add(&view->warnings, copy_string(warnings.items[i]));
-  }
-  strings_free(&warnings);
+  struct strings lines = new_warnings(view, &view->logged);
+  for (size_t i = 0; i < lines.count; i++) print_line("%s", lines.items[i]);
+  strings_free(&lines);
 }
 
 void update_view(struct view *view) {
-  if (!view->on_terminal && now_ms() < view->next_line_ms &&
-      json_object_size(json_array_get(view->readings, 0)))
-    return;
-  take_readings(view);
+  bool line_due = now_ms() >= view->next_line_ms;
+  bool before_first_line = view->next_line_ms <= view->start_ms + FIRST_LINE_MS; // speed needs two
+  if (view->on_terminal || line_due || before_first_line) take_readings(view);
   if (view->on_terminal) {
-    struct strings warnings = list_warnings(view);
-    draw_table(view, &warnings);
-    strings_free(&warnings);
-  } else if (now_ms() >= view->next_line_ms) {
-    view->next_line_ms += LINE_PERIOD_MS;
+    draw_table(view);
+  } else if (line_due) {
+    view->next_line_ms = now_ms() + LINE_PERIOD_MS;
     log_totals(view);
     log_new_warnings(view);
   }

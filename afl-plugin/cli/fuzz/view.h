@@ -7,8 +7,8 @@
 struct view {
   const struct worker *workers;
   size_t count;
-  json_t *readings;        // one for each
-  struct strings warnings; // those that a log has shown
+  json_t *readings;      // one for each
+  struct strings logged; // kinds of warning
   bool on_terminal;
   int lines_drawn;
   int64_t start_ms, next_line_ms;
