@@ -53,6 +53,7 @@ static bool are_listed(const char *word, const char *end, const char *lines) {
 
 static void take_option(char letter, const char *value, struct records *records) {
   if (letter == 'C') records->explores_crashes = true;
+  if (!value) return;
   if (letter == 'f') records->input_file = copy_string(value);
   if (letter == 'e') records->extension = copy_string(value);
   if (letter == 'm') records->memory = copy_string(value);
