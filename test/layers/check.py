@@ -122,7 +122,6 @@ class Tree:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", action="store_true", help="also where not_enforced says not to")
     parser.add_argument("--root", type=Path, default=HERE.parents[1], help="the source tree")
     parser.add_argument("--objects", type=Path, help="default: ROOT/build/obj")
     parser.add_argument("--rules", type=Path, default=HERE / "rules.toml")
@@ -133,8 +132,7 @@ def main() -> int:
     except CheckError as error:
         print(f"layers: {error}", file=sys.stderr)
         return 2
-    findings = sorted(finding for finding in set(tree.findings())
-                      if options.all or rules.is_enforced(finding.path))
+    findings = sorted(set(tree.findings()))
     for finding in findings:
         print(finding)
     if findings:

@@ -55,7 +55,6 @@ class Part:
 @dataclass
 class Rules:
     parts: list[Part]
-    not_enforced: list[str]
     cpu_home: str
     cpu_names: list[str]
 
@@ -66,14 +65,11 @@ class Rules:
         return [other for other in self.parts
                 if other is part or other.folder in part.uses or part.folder in other.uses]
 
-    def is_enforced(self, path: str) -> bool:
-        return not any(is_within(path, folder) for folder in self.not_enforced)
-
 
 def read_rules(path: Path) -> Rules:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return Rules([Part(folder, **keys) for folder, keys in table["parts"].items()],
-                     table.get("not_enforced", []), table["cpu"]["home"], table["cpu"]["names"])
+                     table["cpu"]["home"], table["cpu"]["names"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise CheckError(f"cannot read the rules in {path}: {error!r}") from error

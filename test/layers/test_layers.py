@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-RULES = re.sub(r"not_enforced = \[.*?\]", "", (HERE / "rules.toml").read_text(), flags=re.DOTALL)
+RULES = (HERE / "rules.toml").read_text()
 PARTS = re.findall(r'^\[parts\."?([^"\]]+)', RULES, re.MULTILINE)
 LIBRARY, RUNTIME = "libclosurex/", "afl-plugin/runtime/"
 
@@ -21,7 +21,7 @@ def including(path):
     return f'#include "{path}"\n'
 
 
-def check(root, files, rules=RULES, compile=True, options=()):
+def check(root, files, rules=RULES, compile=True):
     for part in PARTS:
         (root / part).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
@@ -33,8 +33,8 @@ def check(root, files, rules=RULES, compile=True, options=()):
             subprocess.run(["gcc", "-c", "-I.", name, "-o", f"build/obj/{name}.o"], cwd=root,
                            check=True)
     (root / "rules.toml").write_text(rules)
-    return subprocess.run([HERE / "check.py", "--root", root, "--rules", root / "rules.toml",
-                           *options], capture_output=True, text=True)
+    return subprocess.run([HERE / "check.py", "--root", root, "--rules", root / "rules.toml"],
+                          capture_output=True, text=True)
 
 
 def findings(root, files):
@@ -127,11 +127,9 @@ def test_cpu_code_outside_arch(tmp_path):
         [RUNTIME + "afl/b.S", *(f"{LIBRARY}base/a.h:{n + 1}" for n in range(len(specific)))]
 
 
-def test_file_in_no_layer_and_a_folder_that_is_not_enforced(tmp_path):
-    files, rules = {LIBRARY + "stray.h": ""}, 'not_enforced = ["libclosurex"]\n' + RULES
-    assert check(tmp_path, files, rules).returncode == 0
-    assert check(tmp_path, files, rules, options=["--all"]).stdout == \
-        "libclosurex/stray.h: is in no layer of libclosurex\n"
+def test_file_in_no_layer(tmp_path):
+    assert findings(tmp_path, {LIBRARY + "stray.h": ""}) == \
+        ["libclosurex/stray.h: is in no layer of libclosurex"]
 
 
 @pytest.mark.parametrize("rules, said", [
