@@ -3,7 +3,9 @@
 import pytest
 
 from afl_support import HANG_LIMIT, found
+from support.switches import is_off
 
+QUICKEST = "file" if is_off("shared-input") else "shared-memory"
 ROUTES = {
     "file": dict(args=["@@"]),
     "stdin": dict(args=[]),
@@ -17,11 +19,11 @@ def test_inputs_and_crashes_arrive(compare, route):
     ours = compare("a-long-input b c a v e f a", found("a-long-input b e f", crashes="c v"),
                    **ROUTES[route])
     if route in ("file", "stdin"):
-        assert ours.closurex_stats()["input"] == "shared-memory"
+        assert ours.closurex_stats()["input"] == QUICKEST
 
 
 @pytest.mark.parametrize("mark, route",
-                         [(b"", "shared-memory"), (b"afl_custom_fuzz_send\0", "file")],
+                         [(b"", QUICKEST), (b"afl_custom_fuzz_send\0", "file")],
                          ids=["plain", "may-deliver"])
 def test_other_mutator_keeps_its_input_route_and_its_open_files(build, compare, tmp_path, mark,
                                                                 route):

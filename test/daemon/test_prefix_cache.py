@@ -16,6 +16,7 @@ from support import paths
 from support.build import compile_program
 from support.forkserver import ForkServer
 from support.processes import wait_for
+from support.switches import PREFIX_CACHE, is_off, needs_on
 
 SOURCE = Path(__file__).parent / "programs" / "sequence.c"
 # The letters are sequence.c's.
@@ -88,9 +89,10 @@ def test_random_sequences(compare, tmp_path):
     rounds = int(os.environ.get("TEST_ROUNDS", 8))
     stats, outcomes = compare(tmp_path, random_inputs(dice, rounds))
     assert outcomes >= {"exit 0", "signal SIGABRT", "timeout"}
-    assert int(stats["cache_hits"]) > 0
+    assert int(stats["cache_hits"]) > 0 or is_off(*PREFIX_CACHE)
 
 
+@needs_on(*PREFIX_CACHE)
 @pytest.mark.parametrize("steps", ["m", "or", "pw", "sww", "ew", "WAP"])
 def test_a_prefix_with_descriptors_is_cached(compare, tmp_path, steps):
     prefix = "".join(f"{letter}\n" for letter in steps + "." * 40)
@@ -104,6 +106,7 @@ def test_a_prefix_with_descriptors_is_cached(compare, tmp_path, steps):
     assert stats["snapshot"] == "message" and int(stats["cache_hits"]) > 0
 
 
+@needs_on(*PREFIX_CACHE)
 def test_verify_finds_no_difference_with_the_cache_in_use(program, tmp_path):
     dice = random.Random(1)
     prefix = messages(dice, MEMORY + OWN_DESCRIPTORS + PROCESS, 60)

@@ -8,6 +8,7 @@ import pytest
 from support import paths
 from support.build import compile_program
 from support.forkserver import ForkServer
+from support.sealing import check_sealed
 
 PROGRAMS = Path(__file__).parent / "programs"
 EVERYTHING = b"r\nc\nw\nl\n"
@@ -82,6 +83,18 @@ def assert_runs_match_replays(program, folder, **settings):
 @pytest.mark.parametrize("mode, served", [("strict", "in-place"), ("fork", "fork")])
 def test_a_campaign_sees_what_a_replay_sees(program, tmp_path, mode, served):
     assert assert_runs_match_replays(program, tmp_path, CLOSUREX_MODE=mode)["mode"] == served
+
+
+def test_runs_are_sealed_under_a_seed(program, tmp_path):
+    data, runs = b"c\n", 100
+    expected = replay(program, data)
+
+    def campaign(attempt):
+        with ForkServer(program, [], tmp_path / str(attempt), {"CLOSUREX_SEED": "1"}) as server:
+            assert {server.run(data).stdout for _ in range(runs)} == {expected}
+            return server.final_stats()
+
+    check_sealed(campaign, 0.9 * runs)
 
 
 def test_under_asan(tmp_path, library):

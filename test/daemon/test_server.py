@@ -10,6 +10,7 @@ from caching import run_until_cached
 from support import paths
 from support.forkserver import ForkServer
 from support.fuzzer import fuzz
+from support.switches import PREFIX_CACHE, needs_on
 
 TEMPLATE = paths.ROOT / "harness-template" / "server"
 SESSION = (TEMPLATE / "seeds" / "session").read_bytes()
@@ -55,6 +56,7 @@ def test_descriptor_count_stays_flat(server, tmp_path):
         assert len(seen) == 1
 
 
+@needs_on(*PREFIX_CACHE)
 def test_a_session_over_tcp_is_cached(server, tmp_path):
     prefix = b"Q1 HELLO\nQ1 OPEN jobs\nQ1 PUT kept\n" + b"Q1 PEEK\n" * 60
     endings = [b"Q1 PEEK\n", b"Q1 QUIT\nQ1 PEEK\n", b"Q1 DROP\nQ1 PEEK\n", b"Q1 PE", b""]

@@ -8,6 +8,7 @@ from support import forkserver
 from support.forkserver import ForkServer
 from support.fuzzer import Campaign, fuzz
 from support.processes import wait_for
+from support.switches import needs_on
 
 
 def check_sizes(server, sizes=(1, 20, 3, 0, 7)):
@@ -15,6 +16,7 @@ def check_sizes(server, sizes=(1, 20, 3, 0, 7)):
         [f"exit {size}" for size in sizes]
 
 
+@needs_on("shared-input")
 @pytest.mark.parametrize("ending, shared", [("", True), (".txt", False), ("2", False)])
 def test_a_longer_name_is_another_file(ending, shared, program, tmp_path):
     with ForkServer(program("input-size"), ["@@" + ending], tmp_path) as server:
@@ -35,6 +37,7 @@ def test_a_length_limit_past_shared_memory_keeps_the_file(program, tmp_path):
         assert not server.by_shmem
 
 
+@needs_on("shared-input")
 def test_options_are_the_fuzzers_own_behind_a_script(program, tmp_path):
     """Neither the shell's -c nor the fuzzer's other name matters."""
     launcher = [shutil.which("sh"), "-c", '"$@"; exit', "sh"]
@@ -43,6 +46,7 @@ def test_options_are_the_fuzzers_own_behind_a_script(program, tmp_path):
         assert server.by_shmem
 
 
+@needs_on("shared-input")
 def test_a_resumed_campaign_finds_its_input_file(program, tmp_path):
     (tmp_path / "tmp").mkdir()
     target, env = [program("input-size"), "@@"], {"AFL_TMPDIR": str(tmp_path / "tmp")}

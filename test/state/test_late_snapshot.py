@@ -7,10 +7,13 @@ import pytest
 
 from support.forkserver import ForkServer
 from support.processes import wait_for
+from support.switches import needs_on
 
 from .sequences import observed
 
 LATE = {"CLOSUREX_SNAPSHOT": "late"}
+
+pytestmark = needs_on("late-snapshot")
 
 
 def test_a_time_read_during_start_up_is_shared_only_for_a_while(program, tmp_path):

@@ -1,10 +1,12 @@
 """Common runs need no search for the pages that they wrote."""
 
 from support.forkserver import ForkServer
+from support.switches import needs_on
 
 RUNS = 100
 
 
+@needs_on("fault-counting", "hooks", "prefault")
 def test_a_mapped_table_costs_no_scan(program, tmp_path):
     """It is as large as the character classes that setlocale() maps."""
     table = tmp_path / "table"

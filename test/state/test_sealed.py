@@ -8,7 +8,7 @@ import pytest
 
 from support.forkserver import ForkServer
 from support.sealing import check_sealed
-from support.switches import is_off
+from support.switches import SEALING, is_off
 
 from .sequences import observed
 
@@ -60,7 +60,7 @@ def test_a_broken_seal_leaves_no_trace(program, seed, tmp_path, route):
         inputs = [b"", odd, *(draw_input(rng, 0.1) for _ in range(RUNS // 14))]
         stats = compare(program, [], ROUTES[route], tmp_path / str(kind), inputs)
         broken += int(stats["seals_broken"]) > 0
-    assert broken >= 12
+    assert broken >= 12 or is_off(*SEALING)
 
 
 @pytest.mark.parametrize("flags, env, missing", [

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Callable
 
-from .switches import is_off
+from .switches import SEALING, is_off
 
 ATTEMPTS = 5
-NEEDED_FOR_SEALING = ("sealing", "hooks", "shared-input")
 
 
 def check_sealed(campaign: Callable[[int], dict[str, str]], least: float) -> None:
@@ -18,7 +17,7 @@ def check_sealed(campaign: Callable[[int], dict[str, str]], least: float) -> Non
     """
     for attempt in range(ATTEMPTS):
         stats = campaign(attempt)
-        if is_off(*NEEDED_FOR_SEALING) or int(stats["runs_sealed"]) >= least:
+        if is_off(*SEALING) or int(stats["runs_sealed"]) >= least:
             return
     raise AssertionError(f"{stats['runs_sealed']} of {stats['runs']} runs were sealed, not "
                          f"{least:.0f}; the last seal was broken by '{stats['seal_broken_by']}'")

@@ -4,10 +4,20 @@ from __future__ import annotations
 
 import os
 
+import pytest
+
+SEALING = ("sealing", "hooks", "shared-input")  # a sealed run needs all of these
+PREFIX_CACHE = ("prefix-cache", "late-snapshot")
+
 
 def is_off(*names: str) -> bool:
     """Whether the suite's --disable option has any of these."""
     return not switched_off().isdisjoint(names)
+
+
+def needs_on(*names: str) -> pytest.MarkDecorator:
+    """Skips a test that is about these speed-ups, if any of them is off."""
+    return pytest.mark.skipif(is_off(*names), reason=f"needs {' and '.join(names)} switched on")
 
 
 def switched_off() -> set[str]:

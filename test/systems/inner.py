@@ -27,9 +27,9 @@ class Results:
 
 
 def run_suite(*arguments: str | Path, launcher: Sequence[str | Path] = (),
-              env: dict[str, str] | None = None) -> Results:
+              env: dict[str, str] | None = None, root: Path = paths.ROOT) -> Results:
     outer = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     return Results(subprocess.run(
-        [*launcher, "test/run", "-rpsfE", "--show-capture=no", *arguments], cwd=paths.ROOT,
+        [*launcher, "test/run", "-rpsfE", "--show-capture=no", *arguments], cwd=root,
         env=outer | (env or {}), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
         errors="replace").stdout)
