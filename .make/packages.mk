@@ -2,7 +2,7 @@
 # Plain `make` never comes here. A name with LLVM in it stands for the one of AFL++'s own LLVM.
 
 PACKAGES.build := binutils g++ libc6-dev libdw-dev libelf-dev libjansson-dev libmd-dev \
-    libiberty-dev clang-LLVM llvm-LLVM-dev
+    libiberty-dev libpcap-dev clang-LLVM llvm-LLVM-dev
 PACKAGES.demo := $(PACKAGES.build) python3
 PACKAGES.deb := $(PACKAGES.build) dpkg-dev
 PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev gnuplot-nox

@@ -20,7 +20,7 @@ $(EXPORTS): afl-plugin/wrapper/exports.list
 $(BUILD)/bin/closurex-c++: | $(WRAPPER)
 	$(Q)ln -sf closurex-cc $@
 
-CLI_LIBS := -ljansson -lmd -lelf -ldw -liberty
+CLI_LIBS := -ljansson -lmd -lelf -ldw -liberty -lpcap
 .PHONY: need-cli-libraries
 need-cli-libraries: need-compiler
 	@: $(call need_header,jansson.h,libjansson-dev)
@@ -28,6 +28,7 @@ need-cli-libraries: need-compiler
 	@: $(call need_header,gelf.h,libelf-dev)
 	@: $(call need_header,elfutils/libdwfl.h,libdw-dev)
 	@: $(call need_header,libiberty/demangle.h,libiberty-dev)
+	@: $(call need_header,pcap/pcap.h,libpcap-dev)
 
 $(call part,cli): | need-cli-libraries
 $(BUILD)/bin/closurex: $(call part,cli)

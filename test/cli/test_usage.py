@@ -13,7 +13,7 @@ def test_version():
     assert re.fullmatch(r"closurex \d+\.\d+\.\d+\n", closurex("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["fuzz", "status", "verify"])
+@pytest.mark.parametrize("command", ["fuzz", "status", "verify", "import", "send"])
 def test_help_lists_the_command_and_its_page_has_every_option(command):
     assert f"\n  {command} " in closurex("--help").stdout
     done = closurex(command, "--help")
@@ -39,6 +39,14 @@ def test_help_lists_the_command_and_its_page_has_every_option(command):
     ("status missing", "cannot read the folder missing"),
     ("triage missing", "the folder that follows afl-fuzz's -o"),
     ("status .", "no afl-fuzz instance in ."),
+    ("import -o seeds", "no capture"),
+    ("import a.pcap", "give one with -o"),
+    ("import a.pcap -o seeds", "cannot read a.pcap"),
+    ("import a.pcap -o seeds --connect unix:s", "no Unix sockets"),
+    ("import a.pcap -o seeds --messages words", "'words' is no framing"),
+    ("send input", "no address"),
+    ("send input --connect tcp:65536", "a port from 1 to 65535"),
+    ("send input --connect unix:s", "cannot read the input input"),
     ("verify -- true", "no corpus"),
     ("verify -i .", "no target"),
     ("verify -x", "unknown option -x"),
