@@ -8,8 +8,9 @@ RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,
 RUNTIME_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
     -fcf-protection=none -fno-addrsig -U_FORTIFY_SOURCE
 $(RUNTIME_OBJECTS): PART_FLAGS = $(RUNTIME_FLAGS)
-# These stand in for libc's functions, so backtraces and thread cancellation pass through them.
-$(call objects,$(call sources,libclosurex/emulate/seed,%.c) libclosurex/intercept/stand-ins.c): \
+# These stand in for other functions, so backtraces and thread cancellation pass through them.
+$(call objects,$(call sources,libclosurex/emulate/seed,%.c) libclosurex/intercept/stand-ins.c \
+    afl-plugin/runtime/afl/driver.c): \
     RUNTIME_FLAGS += -fasynchronous-unwind-tables
 
 # Hidden symbols become local, so that none can clash with the program's. Our few variables get

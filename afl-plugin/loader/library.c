@@ -11,6 +11,14 @@
 
 typedef int (*initializer_function)(int *argc, char ***argv);
 
+void __closurex_own_mutator(void *mutate, void *cross_over);
+
+// For a library whose own mutator calls this. The runtime replaces it where that mutator runs.
+size_t LLVMFuzzerMutate(const uint8_t *data, size_t size, size_t most) {
+  (void)data;
+  return size < most ? size : most;
+}
+
 static bool names_sanitizer_symbol(const char *error) {
   static const char *const prefixes[] = {"__asan_", "__hwasan_", "__lsan_",
                                          "__msan_", "__tsan_",   "__ubsan_"};
@@ -60,6 +68,8 @@ harness_function load_harness(int argc, char **argv) {
          "Give the function default visibility, and in C++ declare it extern \"C\".",
          path);
 
+  __closurex_own_mutator(dlsym(library, "LLVMFuzzerCustomMutator"),
+                         dlsym(library, "LLVMFuzzerCustomCrossOver"));
   initializer_function initialize = (initializer_function)dlsym(library, "LLVMFuzzerInitialize");
   if (initialize) initialize(&argc, &argv);
 

@@ -1,7 +1,7 @@
 /* The entry points that afl-fuzz calls in a custom mutator. Each run keeps an entry's first
  * messages byte for byte and mutates the rest. The target notices the shared prefix by itself, so
- * there is no channel to it, and every input is whole. */
-#include "afl-plugin/mutator/messages.h"
+ * there is no channel to it, and every input is whole. A harness's own mutator comes first. */
+#include "afl-plugin/mutator/harness.h"
 #include "afl-plugin/mutator/policy.h"
 #include "afl-plugin/mutator/trim.h"
 
@@ -13,6 +13,7 @@ struct mutator {
   struct closurex_framing framing;
   struct policy policy;
   struct mutation mutation;
+  struct harness harness;
   struct trim trim;
   size_t entry_number;
   struct buffer entry, output;
@@ -48,6 +49,7 @@ ENTRY_POINT uint32_t afl_custom_fuzz_count(struct mutator *mutator, const uint8_
   sequence_split(&mutator->entry_messages, &mutator->framing, buffer_span(&mutator->entry));
   policy_begin_visit(&mutator->policy, mutator->entry_number, mutator->entry_messages.count,
                      &mutator->mutation.random);
+  harness_begin_visit(&mutator->harness);
   return VISIT_RUNS;
 }
 
@@ -60,11 +62,16 @@ ENTRY_POINT size_t afl_custom_fuzz(struct mutator *mutator, const uint8_t *input
   struct mutation *mutation = &mutator->mutation;
   struct buffer *out = &mutator->output;
   struct span entry = buffer_span(&mutator->entry);
+  struct span second = {other, other ? other_size : 0};
+  if (harness_mutate(&mutator->harness, mutation, entry, second, max_size)) {
+    *output = mutator->harness.result.bytes;
+    return mutator->harness.result.size;
+  }
   size_t boundary = policy_next_boundary(&mutator->policy);
   size_t held = sequence_offset(&mutator->entry_messages, framing, entry, boundary);
 
   sequence_split(&mutation->suffix, framing, (struct span){entry.bytes + held, entry.size - held});
-  sequence_split(&mutation->other, framing, (struct span){other, other ? other_size : 0});
+  sequence_split(&mutation->other, framing, second);
   mutate_messages(mutation);
   buffer_set(out, (struct span){entry.bytes, held});
   sequence_join(&mutation->suffix, framing, out);
@@ -100,6 +107,7 @@ ENTRY_POINT int32_t afl_custom_post_trim(struct mutator *mutator, uint8_t same_c
 
 ENTRY_POINT void afl_custom_deinit(struct mutator *mutator) {
   mutation_free(&mutator->mutation);
+  harness_free(&mutator->harness);
   trim_free(&mutator->trim);
   free(mutator->policy.steps_back);
   free(mutator->entry_messages.messages);

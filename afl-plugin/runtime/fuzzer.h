@@ -30,6 +30,20 @@ void fuzzer_start(bool if_early);
 bool fuzzer_fork_for_each_run(void);
 /* Whether a mutator that is not ours may talk to the program itself. */
 bool fuzzer_has_foreign_mutator(void);
+bool fuzzer_has_our_mutator(const struct fuzzer *fuzzer);
+
+/* ---- libFuzzer's interface. None of this needs cx_create(). ---- */
+
+typedef size_t mutate_function(uint8_t *data, size_t size, size_t most, unsigned seed);
+typedef size_t cross_over_function(const uint8_t *first, size_t first_size, const uint8_t *second,
+                                   size_t second_size, uint8_t *child, size_t most, unsigned seed);
+
+/* Discards the coverage of a run in which the harness returns -1. */
+void fuzzer_heed_rejections(void);
+bool own_mutator_exists(void);
+void own_mutator_set(mutate_function *mutator, cross_over_function *crosser);
+/* If libclosurex-mutator.so has started this process, it will do nothing but mutate. */
+void own_mutator_prepare(char **environment);
 
 /* ---- Requests and answers ----
  *

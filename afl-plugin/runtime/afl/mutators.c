@@ -37,4 +37,9 @@ static bool names_delivery_hook(const char *path) {
 
 bool fuzzer_has_foreign_mutator(void) { return any_mutator(is_foreign); }
 
+bool fuzzer_has_our_mutator(const struct fuzzer *fuzzer) {
+  const char *list = cx_variable(fuzzer->environment, "AFL_CUSTOM_MUTATOR_LIBRARY");
+  return list && !is_foreign(list);
+}
+
 bool mutators_may_deliver(void) { return any_mutator(names_delivery_hook); }

@@ -41,6 +41,8 @@ static struct cx_outcome create_server(const struct settings *settings) {
 static void take_over(const struct settings *settings) {
   struct cx_outcome obstacle = cx_must_fork("CLOSUREX_MODE is fork", 0, "unset CLOSUREX_MODE");
   replay_notes_write(settings);
+  own_mutator_announce(settings);
+  fuzzer_heed_rejections();
   if (settings->mode == MODE_FORK)
     stats_write_fallback(settings, &obstacle);
   else if ((obstacle = create_server(settings)).action)
@@ -53,7 +55,10 @@ __attribute__((noinline)) static void prepare(void *arguments) {
   while (*environment++) continue;
   settings_read(&settings, argv, environment);
   if (settings.is_seeded) apply_seed(&settings);
-  if (settings.fuzzer.is_attached) take_over(&settings);
+  if (settings.fuzzer.is_attached)
+    take_over(&settings);
+  else
+    own_mutator_prepare(environment);
   limits_prepare(&settings);
 }
 

@@ -1,5 +1,6 @@
 /* Writes closurex_replay: what `closurex triage` needs and afl-fuzz does not record. It is a list
  * of KEY=VALUE records, each ended by a NUL. */
+#include "afl-plugin/common/own-mutator.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/server.h"
 
@@ -40,6 +41,7 @@ static bool collect(struct notes *notes, const struct settings *settings) {
     fits &= add(notes, "arg", *argument);
   for (char **entry = settings->fuzzer.environment; *entry; entry++)
     if (affects_replay(*entry)) fits &= add(notes, "env", *entry);
+  if (own_mutator_exists()) fits &= add(notes, MUTATOR_RECORD, "1");
   return fits;
 }
 

@@ -79,6 +79,9 @@ _Noreturn void control_loop(void);
 /* exit.c */
 void exit_prepare(void);
 
+/* own-mutator.c */
+void own_mutator_announce(const struct settings *settings);
+
 /* replay-notes.c */
 void replay_notes_write(const struct settings *settings);
 
