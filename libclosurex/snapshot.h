@@ -62,8 +62,8 @@ void cx_append_cause(char *buffer, size_t size, int cause);
 
 /* What can be switched off, for finding faults and for measuring. No result depends on any. */
 #define CX_OPTIMISATIONS(each)                                                                     \
-  each(HOOKS, "hooks") each(SEALING, "sealing") each(SEALED_HEAP, "sealed-heap")                   \
-      each(KEYS, "keys") each(BLOCK_CACHE, "block-cache") each(FAULT_COUNTING, "fault-counting")   \
+  each(HOOKS, "hooks") each(SEALING, "sealing") each(KEYS, "keys")                                 \
+      each(BLOCK_CACHE, "block-cache") each(FAULT_COUNTING, "fault-counting")                      \
           each(HOT_COOLING, "hot-cooling") each(WIDE_VECTORS, "avx2")                              \
               each(SHARED_INPUT, "shared-input") each(LATE_SNAPSHOT, "late-snapshot")              \
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \

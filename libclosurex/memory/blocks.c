@@ -53,10 +53,6 @@ struct cx_outcome cx_blocks_prepare(void) {
   return cx_need_memory(blocks->slots && blocks->bitmaps);
 }
 
-bool cx_blocks_can_be_closed(void) {
-  return cx_state()->blocks->reserves_keep_pages && cx_state()->blocks->cache_limit;
-}
-
 static void forget_pages_from(struct cx_block *block, size_t first) {
   for (size_t page = first; block->resident && page < pages_of(block); page += 64 - page % 64) {
     uint64_t *word = word_for(block, page), going = *word & ~0UL << page % 64;

@@ -28,8 +28,6 @@ struct cx_block {
 
 struct cx_outcome cx_blocks_prepare(void);
 bool cx_blocks_have_room(void);
-/* Whether it pays, and is allowed, to keep pages in place with no rights. */
-bool cx_blocks_can_be_closed(void);
 /* From now on the cache holds fewer pages than this. */
 void cx_blocks_limit_cache(size_t pages);
 /* The part of the parking area that blocks do not use. */

@@ -180,8 +180,8 @@ static bool serve_madvise(const struct cx_call *call, struct cx_range range, lon
 
 /* Takes out what lies between the wanted break and the current one. */
 static bool shrink_heap(struct cx_range going) {
-  struct cx_range old = {going.start,
-                         CX_MIN(going.end, cx_page_up(cx_state()->mappings->old_break))};
+  struct cx_mappings *mappings = cx_state()->mappings;
+  struct cx_range old = {going.start, CX_MIN(going.end, mappings->old_heap_end)};
   while (old.start < old.end) {
     const struct cx_region *region = cx_region_around((struct cx_range){old.start, old.start + 1});
     if (!region || !region->heap ||
@@ -189,6 +189,7 @@ static bool shrink_heap(struct cx_range going) {
       return false;
     old.start = region->range.end;
   }
+  mappings->old_heap_end = CX_MIN(mappings->old_heap_end, going.start);
   for (struct cx_block *block = NULL; (block = cx_blocks_find(going));) {
     cx_block_count(block);
     if (block->range.start < going.start)

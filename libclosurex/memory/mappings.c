@@ -23,6 +23,7 @@ struct cx_outcome cx_mappings_prepare(void) {
   struct cx_mappings *mappings = CX_CREATE(mappings);
   if (!mappings) return cx_need_memory(false);
   mappings->old_break = mappings->current_break = cx_sys(brk, 0);
+  mappings->old_heap_end = cx_page_up(mappings->old_break);
   mappings->next_parking = cx_blocks_spare_parking().start;
   mappings->parking_end = cx_blocks_spare_parking().end;
   cx_mappings_heed_limits();
@@ -181,6 +182,7 @@ struct cx_outcome cx_mappings_restore(int64_t faults) {
   }
   if (mappings->current_break != mappings->old_break && !reset_break(mappings))
     return cx_must_replace(SYS_brk);
+  mappings->old_heap_end = cx_page_up(mappings->old_break);
   CX_TRY(bring_back_displaced(mappings));
   for (size_t i = 0; i < shared->notes.damages; i++) CX_TRY(remake(shared->damage[i]));
   return CX_OK;

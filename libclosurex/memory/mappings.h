@@ -8,6 +8,7 @@ enum { CX_MAX_DISPLACED = 64 };
 
 struct cx_mappings {
   uintptr_t old_break, current_break;
+  uintptr_t old_heap_end; /* lower than the old break once the run has given some of it back */
   uintptr_t next_parking, parking_end;
   bool is_limited; /* RLIMIT_AS or RLIMIT_DATA is set, or has been by a run */
   /* Old memory that the run believes unmapped, and that waits in the parking area. */

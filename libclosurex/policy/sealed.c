@@ -1,6 +1,5 @@
 /* See policy.h. */
 #include "libclosurex/emulate/files.h"
-#include "libclosurex/emulate/heap.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/emulate/mapped-input.h"
 #include "libclosurex/memory/keys.h"
@@ -14,7 +13,6 @@ struct cx_sealed {
   int calls;
   uint64_t frame_mask;
   stack_t frame_stack;
-  struct cx_heap heap;
   struct cx_mapped_input mapped_input;
 };
 
@@ -26,42 +24,29 @@ bool cx_sealed_prepare(void) {
   if (!sealed || cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) < 0) return false;
   sealed->frame_mask = *cx_frame_mask(cx_state()->frame);
   sealed->frame_stack = cx_state()->frame->uc_stack;
-  cx_heap_prepare(&sealed->heap);
   return cx_loan_prepare() && cx_files_prepare();
 }
 
 void cx_sealed_begin(const struct cx_input *input) {
   struct cx_sealed *sealed = cx_state()->sealed;
   cx_files_begin(input);
-  cx_heap_begin(&sealed->heap);
   cx_loan_begin(cx_state()->frame);
   sealed->calls = 0;
   sealed->mapped_input = (struct cx_mapped_input){0};
   sealed->is_armed = cx_state()->run.is_sealed = true;
 }
 
-static struct cx_verdict on_memory(struct cx_sealed *sealed, const struct cx_call *call) {
-  long result = 0;
-  bool served = call->number == SYS_brk && sealed->heap.serving
-                    ? cx_heap_move(&sealed->heap, call->arg[0], &result)
-                    : !cx_heap_is_exposed_by(&sealed->heap, call) &&
-                          cx_mapped_input_serve(&sealed->mapped_input, call, &result);
-  return served ? cx_answer(result) : CX_REFUSED;
-}
-
 static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
-  if (call->effects & CX_MAPS) return on_memory(sealed, call);
+  long result = 0;
+  if (call->effects & CX_MAPS)
+    return cx_mapped_input_serve(&sealed->mapped_input, call, &result) ? cx_answer(result)
+                                                                       : CX_REFUSED;
   if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
   if (call->number == SYS_futex && call->arg[0] % 4 == 0) return cx_answer(0); /* nobody waits */
   if (!(call->effects & ON_FILES)) return CX_PASSED;
   sealed->calls++;
   return cx_files_serve(call);
-}
-
-static bool make_memory_real(struct cx_sealed *sealed) {
-  sealed->is_armed = false;
-  return cx_keys_give_up() && cx_heap_make_real(&sealed->heap);
 }
 
 static void end(const struct cx_call *call, ucontext_t *frame) {
@@ -76,8 +61,9 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   if (call && cx_call_name(call->number))
     state->shared->counters.seal_breaker = (int)call->number + 1;
   cx_files_input()->make_real();
-  if (!make_memory_real(state->sealed) ||
-      !cx_mapped_input_make_real(&state->sealed->mapped_input) || !cx_files_make_real()) {
+  state->sealed->is_armed = false;
+  if (!cx_keys_give_up() || !cx_mapped_input_make_real(&state->sealed->mapped_input) ||
+      !cx_files_make_real()) {
     cx_retire(cx_must_fork("a run that was served from memory could not be made real", 0,
                            "set CLOSUREX_DISABLE=sealing"));
     cx_exit_now(0);
@@ -99,7 +85,6 @@ void cx_sealed_finish(void) {
   state->dispatch.selector = false;
   cx_loan_rewind();
   cx_keys_end_run();
-  if (!cx_heap_end(&state->sealed->heap)) cx_retire(cx_must_replace(SYS_brk));
 }
 
 int cx_sealed_calls(void) { return cx_state()->run.is_sealed ? cx_state()->sealed->calls : -1; }
@@ -108,5 +93,6 @@ void cx_sealed_disarm(void) {
   struct cx_sealed *sealed = cx_state()->sealed;
   if (!sealed || !sealed->is_armed) return;
   cx_loan_return_handlers();
-  if (!make_memory_real(sealed)) cx_exit_now(0); /* the next runner serves the request */
+  sealed->is_armed = false;
+  if (!cx_keys_give_up()) cx_exit_now(0); /* the next runner serves the request */
 }

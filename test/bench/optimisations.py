@@ -47,14 +47,14 @@ def shared_prefix(planner: Planner) -> Campaign:
 BLOCKS = [f"block {number}" for number in range(100)]
 WORKLOADS = {
     "giftext": Workload(
-        real("giftext"), "hooks sealing sealed-heap fault-counting shared-input late-pid avx2"
+        real("giftext"), "hooks sealing fault-counting shared-input late-pid avx2"
     ),
     "bsdtar": Workload(real("bsdtar"), "hooks late-snapshot block-cache prefault"),
-    "dwarfdump": Workload(real("dwarfdump"), "sealing sealed-heap block-cache"),
+    "dwarfdump": Workload(real("dwarfdump"), "sealing block-cache"),
     "xmllint-asan": Workload(
         real("xmllint-asan"), "hooks sealing keys block-cache fault-counting avx2 prefault"
     ),
-    "md4c-fuzzer": Workload(real("md4c-fuzzer"), "sealing sealed-heap fault-counting late-pid"),
+    "md4c-fuzzer": Workload(real("md4c-fuzzer"), "sealing fault-counting late-pid"),
     "hot-set": Workload(partial(on_heap, "hot-set", 2, ["dirty"]), "avx2"),
     "wandering": Workload(partial(on_heap, "wandering", 64, BLOCKS), "hot-cooling scan-history"),
     "some-crash": Workload(

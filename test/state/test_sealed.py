@@ -83,8 +83,4 @@ def test_a_heap_kept_in_place_cannot_be_told_from_a_new_one(program, deny, seed,
             return compare(program, flags, args, tmp_path / f"{number}-{attempt}", inputs, env,
                            "heap-calls", launcher)
 
-        # A program that handles faults must get the real break, and moving that ends a seal.
-        if "-fsanitize=address" not in flags and (args or is_off("sealed-heap")):
-            campaign(0)
-        else:
-            check_sealed(campaign, 35)
+        check_sealed(campaign, 35)
