@@ -25,6 +25,9 @@ enum cx_cause {
   CX_CAUSE_UNTRACKED_WRITE,
   CX_CAUSE_INTERRUPTED,
   CX_CAUSE_DESCRIPTORS,
+  CX_CAUSE_PID_IN_FILE,
+  CX_CAUSE_STOPPED,
+  CX_CAUSE_MEMORY_LIMIT,
   CX_CAUSE_COUNT,
 };
 
@@ -74,7 +77,10 @@ enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 /* Counted by runners, in memory that all three processes share. */
 struct cx_counters {
   uint64_t scans, full_scans, restores, changed_pages;
-  int seal_breaker; /* one more than the last system call to break a seal; or 0 */
+  uint64_t watched_calls, watched[CX_CALL_LIMIT / 2]; /* that the keeper has answered */
+  int64_t watched_call_nanos;
+  bool input_was_used; /* by a sealed run */
+  int seal_breaker;    /* one more than the last system call to break a seal; or 0 */
   uint32_t hot_pages, program_page_count;
   uintptr_t program_pages[256]; /* the executable's hot pages, as linked */
 };
@@ -86,6 +92,11 @@ struct cx_counters {
 long cx_seed_install(uint64_t seed);
 /* Maps our memory. `disabled` has a bit for each enum cx_optimisation. */
 struct cx_outcome cx_create(uint32_t disabled);
+/* For a program that may give up its rights or its root before the origin: holds on to /proc, and
+ * to a descriptor of the caller's. */
+void cx_hold_on(long fd);
+/* In the origin: that descriptor, now hidden; or -1 if the program has closed it. */
+int cx_held_fd(void);
 /* Sends libc's _exit() to cx_exit(). False if it cannot be found. */
 bool cx_hook_exit(void);
 
@@ -104,6 +115,13 @@ long cx_hide_fd(long fd);
 bool cx_replace_hidden_fd(int hidden, long fd);
 bool cx_fd_is_hidden(long fd);
 void cx_close_hidden_fds(void);
+/* In a process that will only run the program: unmaps most of our memory, which would count against
+ * its limits. What cx_allocate() has shared is gone, but for what the program was lent. */
+void cx_shed(void);
+void cx_lend_to_program(const void *memory, size_t size);
+/* Whether a run has done to some file what stat does not show, since the last call. */
+bool cx_take_file_marks(void);
+long cx_thread_count(void);
 /* The mapping that now holds `address`, or an empty range. */
 struct cx_range cx_mapping_around(uintptr_t address);
 /* The record that cx_wrapped() goes by. */
@@ -126,6 +144,8 @@ struct cx_outcome cx_origin_prepare(void);
 void cx_origin_freeze(const void *const *own_maps, size_t count, bool keep_arrivals);
 /* The next thing that could not be put back, in words for the user; or null. */
 const char *cx_next_complaint(void);
+/* The latest keeper that was forked by its own runner, and so is the origin's child too. */
+pid_t cx_keeper_beside_runner(void);
 /* Forgets what the last runner left in shared memory. The keeper does so too, for each new one. */
 void cx_next_generation(void);
 
@@ -138,16 +158,17 @@ void cx_channels_renew(void);
  * start-up, or is null. If it returns, the program simply goes on. */
 typedef void cx_frozen(const char *stop);
 
-/* Says that the program will run on to a later cx_freeze(), and cx_can_carry() will be asked. */
-void cx_expect_freeze(void);
+/* Says whether the program's own code is about to run, ahead of the snapshot. */
+void cx_expect_program(bool is_expected);
 /* Freezes the program here. Returns CX_OK at the start of every run. */
 struct cx_outcome cx_freeze(cx_frozen *frozen);
 
 /* Traces start-up: the program goes on until a call that may touch `input`, that has an effect
  * outside the process or that is not known to be safe, and for `call_limit` calls at most. Nothing
- * of that can be seen from outside, so it can always be abandoned. */
+ * of that can be seen from outside, so it can always be abandoned. Reading a clock stops it too;
+ * `with_seconds` allows time(), whose answer is good until the next second. */
 struct cx_outcome cx_startup_trace(const struct stat *input, unsigned call_limit,
-                                   bool with_channels, cx_frozen *frozen);
+                                   bool with_channels, bool with_seconds, cx_frozen *frozen);
 bool cx_startup_is_tracing(void);
 /* From a traced program: freezes it here. */
 void cx_startup_stop(const char *why);
@@ -155,20 +176,30 @@ void cx_startup_stop(const char *why);
 unsigned cx_startup_calls(void);
 /* False if it has a socket or /proc/self/maps open, with the limit that stops before. */
 bool cx_startup_may_end_here(unsigned *call_limit);
-/* Whether it read a clock or random bytes, which all runs then share. Needs cx_can_carry(). */
+/* Whether it has called time(); and whether that would still give the same. */
+bool cx_startup_knows_second(void);
+bool cx_startup_is_on_time(void);
+/* Whether the CPU may have given it random bits, which all runs then share. Needs cx_can_carry().
+ */
 bool cx_startup_ages(void);
+/* Says what it stopped at, in a user's words; nothing if that was its input. */
+void cx_append_startup_stop(char *buffer, size_t size);
 /* False if a file that start-up used has changed, with the limit that stops before. */
 bool cx_startup_is_current(unsigned *call_limit);
 
-/* While frozen: whether a fork would carry all that the program has done since the origin. With
- * CX_MOVE, `what` is what the program has done. */
-struct cx_outcome cx_can_carry(void);
-/* After a refusal: whether it may have been chance, which the origin's next child can tell. */
-bool cx_carry_needs_second_look(void);
+/* While frozen: whether a snapshot can hold all that the program has done since the origin. With
+ * CX_MOVE, `what` is what it has done. `personal` is what a fork would not carry, or null.
+ * `ran_freely`: it has run on from the origin's place untraced. */
+struct cx_outcome cx_can_carry(bool ran_freely, const char **personal);
 
 /* ---- The keeper ---- */
 
-struct cx_outcome cx_keeper_prepare(void);
+/* With `is_personal` the roles are swapped: the caller becomes the snapshot's only runner, and a
+ * frozen fork of it serves as the keeper, unseen. The origin then reports the runner's end. */
+struct cx_outcome cx_keeper_prepare(bool is_personal);
+/* Ends the keeper. If programs that runs have started live on, it calls `lingers` and stays to let
+ * their calls pass. */
+_Noreturn void cx_keeper_leave(void (*lingers)(void));
 /* Whether runs from this snapshot can be sealed. */
 bool cx_sealed_prepare(void);
 /* Forks a runner. Returns its pid, 0 in the runner, or -errno. */
@@ -210,8 +241,10 @@ void cx_check(void);
 void cx_drop_pending_signals(void);
 /* Bounds the memory that the program has freed and that we keep. */
 void cx_mappings_keep_at_most(size_t size);
-/* What the last run would have cost on top in a new process, with a fault for each changed page. */
-int64_t cx_forked_run_cost(void);
+/* What the last run would have spent on faults in a new process: one for each changed page. */
+int64_t cx_spared_fault_micros(void);
+/* From now on a run that stops its own process has ended, as in a persistent harness. */
+void cx_end_runs_at_a_stop(void);
 /* Whether the caller is the program, in a run that can still end in place. */
 bool cx_in_run(void);
 /* What _exit() does: ends the run, or failing that the process. */

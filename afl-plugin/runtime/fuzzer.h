@@ -8,7 +8,8 @@
 struct fuzzer {
   char **arguments, **environment;
   bool is_attached, is_persistent, is_deferred;
-  bool is_cmplog_server;
+  /* The fuzzer may start more servers than one: for its -c binary, and for each -w binary. */
+  enum { SERVER_MAIN, SERVER_CMPLOG, SERVER_SANITIZER } role;
   char out_folder[1024]; /* absolute; or empty */
 };
 
@@ -106,9 +107,11 @@ bool input_has_one_way_in(void);
 const char *input_obstacle(void);
 /* Returns 0 or -errno. */
 long input_deliver(void);
+/* Whether the last run has moved through standard input, or the program reads shared memory. */
+bool input_was_read(void);
 /* For a run that is served a second time. */
 void input_rewind(void);
-/* A run has changed the file in a way that stat does not show. */
+/* A run may have changed the file in a way that stat does not show. */
 void input_discard_file(void);
 
 /* ---- Coverage, of which a snapshot holds what the program had counted ---- */

@@ -121,6 +121,8 @@ bool cx_confirm_site(const struct cx_site *site, uintptr_t function);
 /* The site's stub, for `address`; `gate` holds cx_gate's address. Empty if either is too far. */
 struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
                               uintptr_t gate);
+/* Whether the code has the bytes of an instruction that draws random bits. */
+bool cx_may_draw_random_bits(const uint8_t *code, size_t size);
 /* Whether the function's first instructions load this call's number. */
 bool cx_loads_call_number(uintptr_t function, long number);
 

@@ -1,6 +1,7 @@
 /* dlsym would need dlopen to name a library, which allocates and makes the linker warn about every
  * static executable. So this reads the headers and the GNU hash table itself. */
 #include <link.h>
+#include <sys/auxv.h>
 
 #include "libclosurex/base/libraries.h"
 #include "libclosurex/base/text.h"
@@ -25,6 +26,8 @@ struct cx_library cx_library_at(const void *header) {
     uintptr_t start = library.bias + part->p_vaddr;
     if (part->p_type == PT_DYNAMIC) library.dynamic = (const void *)start;
     if (part->p_type == PT_GNU_EH_FRAME) library.unwind_index = (const void *)start;
+    if (part->p_type == PT_LOAD)
+      cx_extend(&library.image, (struct cx_range){start, start + part->p_memsz});
     if (part->p_type == PT_LOAD && part->p_flags & PF_X)
       library.code = (struct cx_range){start, start + part->p_filesz};
   }
@@ -37,6 +40,8 @@ struct cx_library cx_libc(void) {
       return cx_library_at((const void *)map->l_addr);
   return cx_library_at(__ehdr_start);
 }
+
+struct cx_library cx_vdso(void) { return cx_library_at((const void *)getauxval(AT_SYSINFO_EHDR)); }
 
 /* Three words, the last a count; then for each function in order its offset from the index. */
 uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address) {

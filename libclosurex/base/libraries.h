@@ -8,7 +8,7 @@
 
 struct cx_library {
   uintptr_t bias; /* what loading has added to its addresses */
-  struct cx_range code;
+  struct cx_range code, image;
   const Elf64_Dyn *dynamic;
   const int32_t *unwind_index;
   bool is_executable;
@@ -17,6 +17,7 @@ struct cx_library {
 struct cx_library cx_library_at(const void *header);
 /* The shared libc or, in a static program, the executable. */
 struct cx_library cx_libc(void);
+struct cx_library cx_vdso(void);
 /* 0 if there is none. For `time` and `gettimeofday` the address lies in the vDSO. */
 uintptr_t cx_function_in(const struct cx_library *library, const char *name);
 /* The start of the last function at or before `address`; 0 if unknown. */

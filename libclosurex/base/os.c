@@ -1,5 +1,6 @@
 /* Small conveniences over raw system calls. */
 #include <dirent.h>
+#include <sys/prctl.h>
 
 #include "libclosurex/base/os.h"
 #include "libclosurex/base/text.h"
@@ -13,8 +14,35 @@ void cx_exit_now(int status) {
   for (;;) cx_sys(exit_group, status);
 }
 
+int cx_proc_folder = -1;
+
+int cx_folder_of(const char **path) {
+  const char *rest = cx_proc_folder < 0 ? NULL : cx_after(*path, "/proc/");
+  if (rest) *path = rest;
+  return rest ? cx_proc_folder : AT_FDCWD;
+}
+
+long cx_stat(const char *path, struct stat *info) {
+  int folder = cx_folder_of(&path);
+  return cx_sys(newfstatat, folder, path, info, 0);
+}
+
+void cx_read_link(const char *path, char *text, size_t size) {
+  int folder = cx_folder_of(&path);
+  long length = cx_sys(readlinkat, folder, path, text, size - 1);
+  text[CX_MAX(length, 0)] = '\0';
+}
+
 long cx_open(const char *path, int flags) {
-  return cx_sys(openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+  bool is_own = cx_after(path, "/proc/self/");
+  int folder = cx_folder_of(&path);
+  long fd = cx_sys(openat, folder, path, flags | O_CLOEXEC, 0600);
+  if (fd != -EACCES || !is_own || cx_sys(prctl, PR_GET_DUMPABLE) != 0) return fd;
+  /* A process that has changed its user may not look at itself. */
+  cx_sys(prctl, PR_SET_DUMPABLE, 1);
+  fd = cx_sys(openat, folder, path, flags | O_CLOEXEC, 0600);
+  cx_sys(prctl, PR_SET_DUMPABLE, 0);
+  return fd;
 }
 
 long cx_read_file(const char *path, char *buffer, size_t size) {

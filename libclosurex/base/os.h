@@ -26,6 +26,7 @@
 #define CX_SIGNAL_BIT(number) (1UL << ((number)-1))
 
 /* What older headers lack. */
+#define CX_SET_FILE_FLAGS 0x40086602U
 #define CX_TCGETS_2 0x802c542aU
 enum { CX_KEEP_OLD_MAPPING = 4 }; /* for mremap */
 enum { CX_HAS_RESTORER = 0x04000000, CX_POPULATE_READ = 22, CX_POPULATE_WRITE = 23 };
@@ -51,6 +52,13 @@ struct cx_action {
 /* Makes the call ourselves, past the watch. */
 long cx_make_call(const struct cx_call *call);
 _Noreturn void cx_exit_now(int status);
+/* /proc, held open in case the program changes its root; or -1. */
+extern int cx_proc_folder;
+/* For a call that ends in "at": the folder to start from, with *path made relative to it. */
+int cx_folder_of(const char **path);
+long cx_stat(const char *path, struct stat *info);
+/* Ends the text with a NUL. */
+void cx_read_link(const char *path, char *text, size_t size);
 long cx_open(const char *path, int flags);
 /* Reads a small file and ends it with a NUL. Returns its length or -errno. */
 long cx_read_file(const char *path, char *buffer, size_t size);

@@ -20,6 +20,8 @@
 struct cx_allocator {
   struct cx_range pool, shared, small, large;
   pid_t pool_owner;
+  size_t mapped; /* beyond the stacks and the pool */
+  struct cx_range lent;
 };
 
 static bool map_at(uintptr_t address, size_t size, int flags) {
@@ -42,7 +44,9 @@ static void *take(struct cx_range *unused, size_t size) {
 
 static void *map_from(struct cx_range *unused, size_t size, int flags) {
   size = cx_page_up(size);
-  return size <= cx_size(*unused) && map_at(unused->start, size, flags) ? take(unused, size) : NULL;
+  if (size > cx_size(*unused) || !map_at(unused->start, size, flags)) return NULL;
+  cx_state()->allocator->mapped += size;
+  return take(unused, size);
 }
 
 void *cx_allocate(size_t size, bool shared) {
@@ -58,6 +62,47 @@ void *cx_allocate(size_t size, bool shared) {
     if (more) unused->small = (struct cx_range){more, more + SMALL_PARTS_SIZE};
   }
   return take(&unused->small, size);
+}
+
+void *cx_allocate_window(size_t size) {
+  char *start = cx_allocate(size, true);
+  if (start && cx_sys(munmap, start + CX_PAGE, size - CX_PAGE) == 0)
+    cx_state()->allocator->mapped -= size - CX_PAGE;
+  return start;
+}
+
+bool cx_widen_window(struct cx_range *window, uintptr_t end) {
+  if (end <= window->end) return true;
+  if (cx_failed(cx_sys(mremap, window->start, cx_size(*window), end - window->start, 0))) return false;
+  cx_state()->allocator->mapped += end - window->end;
+  window->end = end;
+  return true;
+}
+
+size_t cx_arena_size(void) { return cx_state()->allocator->mapped + 2 * STACK_SIZE; }
+
+void cx_lend_to_program(const void *memory, size_t size) {
+  uintptr_t start = (uintptr_t)memory;
+  cx_state()->allocator->lent = (struct cx_range){cx_page_down(start), cx_page_up(start + size)};
+}
+
+static void unmap_from(uintptr_t start) {
+  struct cx_range lent = cx_state()->allocator->lent;
+  if (lent.start > start) cx_sys(munmap, start, lent.start - start);
+  start = CX_MAX(start, lent.end);
+  cx_sys(munmap, start, cx_state()->parking.end - start);
+}
+
+/* The gate's stack ends at the pool, and the other two lie after it. */
+void cx_shed(void) {
+  struct cx_state *state = cx_state();
+  struct cx_range stacks = {state->signal_stack.start, cx_page_down((uintptr_t)state)};
+  bool is_in_hook = state->run.is_under_way;
+  cx_sys(munmap, stacks.start, cx_size(stacks));
+  if (!is_in_hook) cx_sys(munmap, (char *)state->gate.stack - STACK_SIZE, STACK_SIZE);
+  if (!is_in_hook) state->gate.is_open = false;
+  unmap_from(is_in_hook ? stacks.end + SMALL_PARTS_SIZE : state->arena.start + ARENA_SIZE / 2);
+  cx_zero(state->clients, sizeof state->clients);
 }
 
 static bool is_free(uintptr_t start, size_t size) {
@@ -100,6 +145,6 @@ struct cx_state *cx_arena_create(void) {
   take(&small, sizeof *state);
   state->allocator = take(&small, sizeof *state->allocator);
   *state->allocator = (struct cx_allocator){
-      {pool, stacks}, {half, state->arena.end}, small, {large, half}, (pid_t)cx_sys(getpid)};
+      {pool, stacks}, {half, state->arena.end}, small, {large, half}, .pool_owner = (pid_t)cx_sys(getpid)};
   return state;
 }

@@ -1,6 +1,7 @@
 /* Look-ups in calls.def and variants.def. */
 #include <linux/futex.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "libclosurex/core/calls.h"
 
@@ -40,6 +41,13 @@ const char *cx_call_name(long number) {
 }
 
 uint32_t cx_row_effects(long number) { return row_of(number) ? rows[number].effects : CX_LASTING; }
+
+uint32_t cx_possible_effects(long number) {
+  uint32_t effects = cx_row_effects(number);
+  for (const struct cx_variant *form = cx_variants; form < cx_variants + cx_variant_count; form++)
+    if (form->number == number) effects |= form->effects;
+  return effects;
+}
 
 uint32_t cx_effects(const struct cx_call *call) {
   for (const struct cx_variant *form = cx_variants; form < cx_variants + cx_variant_count; form++)

@@ -24,20 +24,23 @@ enum cx_effect {
   CX_READS_PATH = 1 << 11,
   CX_CHANGES_FILE = 1 << 12,
   CX_NAMES_FILE = 1 << 13, /* makes a name, or opens a file for writing */
-  CX_MAPS = 1 << 14,
-  CX_USES_SIGNALS = 1 << 15, /* changes the mask, which comes back by itself, or only asks */
-  CX_SETS_HANDLER = 1 << 16,
-  CX_SETS_SIGNAL_STACK = 1 << 17,
-  CX_SETS_TIMER = 1 << 18,
-  CX_SETS_UMASK = 1 << 19,
-  CX_SETS_ATTRIBUTE = 1 << 20, /* the working folder, or a limit */
-  CX_SETS_OPTION = 1 << 21,    /* prctl */
-  CX_SETS_THREAD = 1 << 22,    /* lasts, but only as long as the calling thread */
-  CX_STARTS_TASK = 1 << 23,
-  CX_ENDS_TASK = 1 << 24,
-  CX_WAITS = 1 << 25,
-  CX_OUTSIDE = 1 << 26, /* anything else that leaves no mark on the process */
-  CX_LASTING = 1 << 27, /* changes what we do not undo; also every unknown call */
+  CX_MARKS_FILE = 1 << 14, /* changes it in a way that stat does not show */
+  CX_MAPS = 1 << 15,
+  CX_USES_SIGNALS = 1 << 16, /* changes the mask, which comes back by itself, or only asks */
+  CX_SETS_HANDLER = 1 << 17,
+  CX_SETS_SIGNAL_STACK = 1 << 18,
+  CX_SETS_TIMER = 1 << 19,
+  CX_SETS_UMASK = 1 << 20,
+  CX_SETS_ATTRIBUTE = 1 << 21, /* the working folder, or a limit */
+  CX_SETS_CREDENTIALS = 1 << 22,
+  CX_SETS_OPTION = 1 << 23,    /* prctl */
+  CX_SETS_THREAD = 1 << 24,    /* lasts, but only as long as the calling thread */
+  CX_STARTS_TASK = 1 << 25,
+  CX_ENDS_TASK = 1 << 26,
+  CX_STOPS = 1 << 27, /* sends SIGSTOP */
+  CX_WAITS = 1 << 28,
+  CX_OUTSIDE = 1 << 29, /* anything else that leaves no mark on the process */
+  CX_LASTING = 1 << 30, /* changes what we do not undo; also every unknown call */
 
   CX_ON_FD = CX_ASKS_FD | CX_READS_FD | CX_WRITES_FD | CX_EDITS_FD,
   CX_ON_SIGNALS = CX_USES_SIGNALS | CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK,
@@ -57,6 +60,8 @@ extern const size_t cx_variant_count;
 const char *cx_call_name(long number);
 /* Those of its row in calls.def. */
 uint32_t cx_row_effects(long number);
+/* Those of all its forms together. */
+uint32_t cx_possible_effects(long number);
 uint32_t cx_effects(const struct cx_call *call);
 /* The address of the path that it names, or 0. `folder` is where a relative one starts. */
 uintptr_t cx_call_path(const struct cx_call *call, int *folder);

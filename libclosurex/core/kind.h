@@ -40,11 +40,13 @@ struct cx_kind {
   void (*check_self)(void), (*check)(void);
 };
 
+enum { CX_FAULT = -2 }; /* in place of a call's number */
+
 /* A traced start-up or a sealed run. With none in force, the kinds alone see a call. */
 struct cx_policy {
   uint32_t permits; /* a call with any other effect is refused */
   struct cx_verdict (*on_call)(const struct cx_call *call);
-  /* Ends it, at a call that was refused or with none for a signal. `frame` is null in a hook. */
+  /* Ends it, at a call that was refused or with none for a signal that is no fault. `frame` is null in a hook. */
   void (*end)(const struct cx_call *call, ucontext_t *frame);
 };
 

@@ -3,7 +3,9 @@
 
 struct cx_outcome cx_must_replace(int cause) {
   return (struct cx_outcome){.action = CX_REPLACE,
-                             .cause = (unsigned)cause < CX_CAUSE_COUNT ? cause : CX_CALL_LIMIT - 1};
+                             .cause = cause == SYS_exit                  ? CX_CAUSE_EXIT
+                                      : (unsigned)cause < CX_CAUSE_COUNT ? cause
+                                                                         : CX_CALL_LIMIT - 1};
 }
 
 struct cx_outcome cx_must_move(const char *what) {
@@ -55,9 +57,10 @@ void cx_append_reason(char *buffer, size_t size, struct cx_outcome outcome) {
 }
 
 void cx_append_cause(char *buffer, size_t size, int cause) {
-  static const char names[][16] = {"crash",           "killed",      "exit",       "thread-alive",
-                                   "child-alive",     "dirty-pages", "idle-pages", "cpu-limit",
-                                   "untracked-write", "interrupted", "descriptors"};
+  static const char names[][16] = {"crash",           "killed",      "exit",        "thread-alive",
+                                   "child-alive",     "dirty-pages", "idle-pages",  "cpu-limit",
+                                   "untracked-write", "interrupted", "descriptors", "pid-in-file",
+                                   "stopped",         "memory-limit"};
   _Static_assert(CX_COUNT(names) == CX_CAUSE_COUNT - CX_CALL_LIMIT, "a name for each cause");
   const char *name = cause >= CX_CALL_LIMIT ? names[cause - CX_CALL_LIMIT] : cx_call_name(cause);
   if (name)

@@ -48,6 +48,7 @@ bool cx_peek_path(const struct cx_call *call, char *path, size_t size) {
   uintptr_t address = cx_call_path(call, &folder);
   size_t first = CX_MIN(size - 1, CX_PAGE - address % CX_PAGE);
   cx_zero(path, size);
+  if (!address || (call->reported && call->caller == CX_DESCENDANT)) return false;
   if (!call->reported) {
     if (cx_sys(faccessat, -1, address, 0) == -EFAULT) return false;
     cx_append(path, size, "%s", (const char *)address);
@@ -76,5 +77,5 @@ static void recover(void) {
   cx_state()->remote->memory = -1;
 }
 
-const struct cx_kind cx_remote_kind = {CX_SETS_OPTION | CX_LASTING, .on_call = open_in_time,
+const struct cx_kind cx_remote_kind = {CX_SETS_OPTION | CX_SETS_CREDENTIALS | CX_LASTING, .on_call = open_in_time,
                                        .save = save, .recover = recover};

@@ -4,7 +4,7 @@
 
 #include "libclosurex/core/state.h"
 
-enum cx_request { CX_ASK_CLEAN_PAGES, CX_ASK_USED_PAGES, CX_ASK_NO_ORPHANS, CX_ASK_CHECK };
+enum cx_request { CX_ASK_CLEAN_PAGES, CX_ASK_USED_PAGES, CX_ASK_NO_ORPHANS, CX_ASK_CHECK, CX_ASK_NOTHING };
 
 /* In a runner. The details travel in the mailbox. */
 static inline bool cx_ask_keeper(enum cx_request request) { return cx_knock(request) == 1; }

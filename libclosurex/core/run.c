@@ -7,7 +7,7 @@ void cx_next_generation(void) {
   struct cx_shared *shared = cx_state()->shared;
   shared->generation++;
   atomic_thread_fence(memory_order_release);
-  shared->notes = (struct cx_notes){0};
+  cx_zero(&shared->notes, sizeof shared->notes);
 }
 
 int cx_enter_run(void) {
@@ -24,7 +24,7 @@ bool cx_in_run(void) {
   uint32_t noted = cx_notes()->flags;
   atomic_thread_fence(memory_order_acquire);
   if (state->generation != state->shared->generation || noted & CX_NOTE_RETIRED) return false;
-  return !(noted & (CX_NOTE_THREAD | CX_NOTE_CHILD)) || cx_sys(gettid) == state->pid;
+  return !(noted & (CX_NOTE_THREAD | CX_NOTE_CHILD)) || cx_sys(gettid) == state->shared->main_thread;
 }
 
 void cx_exit(int status) {
@@ -32,9 +32,7 @@ void cx_exit(int status) {
   /* A traced start-up refuses this, and is frozen; each run then goes on from here. */
   if (state && state->policy && !state->run.is_under_way) cx_knock((long)"exit");
   if (!cx_in_run()) cx_exit_now(status);
-  /* A signal handler that interrupted a hook has left our records half written. */
-  if (!state->gate.is_open) cx_retire(cx_must_replace(CX_CAUSE_INTERRUPTED));
   state->run.last_mask = cx_set_mask(~0UL);
-  state->run.is_under_way = state->gate.is_open = false;
+  state->run.is_under_way = false;
   cx_go_back(status & 0xff, state->run.way_back);
 }

@@ -3,7 +3,7 @@
 
 #include "libclosurex/core/arena.h"
 
-_Static_assert((CX_NOTE_THREAD | CX_NOTE_CHILD | CX_NOTE_RETIRED) == CX_GATE_BARRED_BY, "gate.h");
+_Static_assert(CX_NOTE_RETIRED == CX_GATE_BARRED_BY, "gate.h");
 
 static uint64_t measure_cycles_per_milli(void) {
   int64_t start = cx_clock(CLOCK_MONOTONIC), now = start;
@@ -35,7 +35,7 @@ struct cx_outcome cx_state_create(uint32_t disabled) {
                         "allow writes to /proc/self/mem, or mprotect of code, for this program");
   state->has_wide_vectors = cx_uses(CX_WIDE_VECTORS) && cx_has_wide_vectors();
   state->shared = cx_allocate(sizeof *state->shared, true);
-  state->gate.notes = &state->shared->notes.flags;
+  state->gate.notes = (const uint32_t *)&state->shared->notes.flags;
   return CX_OK;
 }
 
@@ -65,6 +65,12 @@ int64_t cx_faults(void) {
 }
 
 int64_t cx_replacement_cost(void) { return CX_MAX(cx_state()->shared->replacement_cost, 300); }
+
+bool cx_take_file_marks(void) {
+  bool were_marked = cx_state()->shared->has_marked_files;
+  if (were_marked) cx_state()->shared->has_marked_files = false;
+  return were_marked;
+}
 
 pid_t *cx_find_thread_id(void) {
   pid_t *address = NULL, id = (pid_t)cx_sys(gettid), *block = (pid_t *)cx_thread_pointer();

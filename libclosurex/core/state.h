@@ -7,11 +7,11 @@
 
 #include "libclosurex/core/kind.h"
 
-/* What a run has done that needs undoing. The first three bar the gate (gate.h). */
+/* What a run has done that needs undoing. */
 enum cx_note {
-  CX_NOTE_THREAD = 1 << 0,
-  CX_NOTE_CHILD = 1 << 1,
-  CX_NOTE_RETIRED = 1 << 2,
+  CX_NOTE_RETIRED = 1 << 0, /* bars the gate */
+  CX_NOTE_THREAD = 1 << 1,
+  CX_NOTE_CHILD = 1 << 2,
   CX_NOTE_GRANDCHILD = 1 << 3,
   CX_NOTE_STRAY = 1 << 4, /* changed its mappings behind the back of blocks.c */
   CX_NOTE_SCAN = 1 << 5,  /* its memory may have been written without a fault of its own */
@@ -22,21 +22,27 @@ enum cx_note {
   CX_NOTE_FOLDER = 1 << 10,
   CX_NOTE_PRCTL = 1 << 11,
   CX_NOTE_FDS = 1 << 12,
+  CX_NOTE_PID = 1 << 14,        /* has learnt it */
+  CX_NOTE_OTHER_NAME = 1 << 15, /* has made one that leftovers.c cannot look up */
+  CX_NOTE_SHED = 1 << 16,
 };
 
 enum { CX_MAX_FDS = 320, CX_MAX_DAMAGE = 128, CX_MAILBOX = 256 };
 
-/* Written by whoever sees a call first: the keeper, or a hook in the runner. Never both at once,
- * because hooks serve only a runner with one thread, and that thread waits for the keeper. */
+/* Written by whoever sees a call first: the keeper, or a hook. With threads, both at once. */
 struct cx_notes {
-  uint32_t flags; /* enum cx_note */
+  _Atomic uint32_t flags; /* enum cx_note */
   struct cx_outcome retired_for;
   struct cx_range poked; /* covers what the keeper has written into the runner */
   uint32_t threads_started, threads_ended;
-  uint32_t limits;  /* a bit for each resource */
-  uint32_t damages; /* entries of cx_shared.damage */
-  uint64_t signals; /* a bit for each handler */
-  uint64_t replaced_fds[CX_MAX_FDS / 64], edited_fds[CX_MAX_FDS / 64]; /* by place in the table */
+  int credentials_call;   /* the last, or 0 */
+  _Atomic uint32_t names; /* that it has given to files */
+  atomic_bool is_adding_damage;
+  _Atomic uint32_t limits;  /* a bit for each resource */
+  uint32_t damages;         /* entries of cx_shared.damage */
+  _Atomic uint64_t signals; /* a bit for each handler */
+  _Atomic uint64_t replaced_fds[CX_MAX_FDS / 64],
+      edited_fds[CX_MAX_FDS / 64]; /* by place in the table */
   bool lost_hidden_fds, own_death_signal;
   bool shares_memory; /* a child that shares the runner's memory has not yet called execve */
 };
@@ -44,8 +50,11 @@ struct cx_notes {
 /* A runner's CPU time and counts at the start of the current run. */
 struct cx_usage {
   bool used; /* by an earlier run */
-  bool has_cpu_limit, had_threads, had_children;
+  bool has_cpu_limit, had_threads;
   struct rusage thread, process, children;
+  long spare_kb; /* resident memory that is kept for reuse, and that this run has not used */
+  long floor_kb; /* the peak, when it was last reset */
+  long peak_kb;  /* the highest that this run has been told */
 };
 
 /* A page whose clean contents a runner asks of the keeper. */
@@ -60,7 +69,8 @@ struct cx_page {
 struct cx_shared {
   struct cx_notes notes;
   uint32_t generation; /* of the current runner; tells it from orphans of earlier ones */
-  pid_t runner;
+  pid_t runner, main_thread, keeper;
+  bool has_marked_files;
   struct cx_usage usage;
   uint32_t mailbox_count;
   struct cx_counters counters;
@@ -95,14 +105,23 @@ struct cx_state {
   /* Our data and stacks; then, just above, the addresses where the program's pages are parked. */
   struct cx_range arena, parking, signal_stack;
   struct cx_range hidden_fds;
+  struct cx_held_fd {
+    int number;
+    struct stat file;
+  } * held_fds;            /* see cx_hold_on() */
   const void *own_maps[4]; /* see cx_origin_freeze() */
 
   ucontext_t *frame; /* the frozen program */
   cx_frozen *frozen;
+  int64_t carried_micros; /* the CPU time that it had used */
   pid_t pid;
   pid_t *thread_id; /* where libc keeps it */
   uint32_t generation;
-  bool asked_for_pid;
+  uintptr_t thread_pointer;
+  pid_t pid_asker;  /* the last process that a hook saw asking, ahead of the snapshot */
+  bool is_personal; /* see cx_keeper_prepare() */
+  bool ends_at_a_stop;
+  long (*vdso_clock)(clockid_t, struct timespec *);
 
   /* The current or last run. */
   struct {
@@ -111,7 +130,7 @@ struct cx_state {
     uint64_t last_mask;
     int64_t explained_faults; /* those known to have written no old page */
     size_t pages_changed;
-    struct rusage usage; /* of the main thread, at the end of its restore */
+    struct rusage usage; /* of the process, at the end of its restore */
   } run;
 
   struct cx_allocator *allocator;
@@ -119,10 +138,13 @@ struct cx_state {
   struct cx_blocks *blocks;
   struct cx_channels *channels;
   struct cx_fds *fds;
+  struct cx_clocks *clocks;
+  struct cx_credentials *credentials;
   struct cx_files *files;
   struct cx_hot *hot;
   struct cx_keeper *keeper;
   struct cx_keys *keys;
+  struct cx_leftovers *leftovers;
   struct cx_loan *loan;
   struct cx_mappings *mappings;
   struct cx_pagemap *pagemap;
@@ -159,7 +181,11 @@ pid_t *cx_find_thread_id(void);
 /* ---- hidden.c ---- */
 
 /* In the origin: chooses where our descriptors will go, at `lowest` or above. */
-void cx_place_hidden_fds(uintptr_t lowest);
+void cx_place_hidden_fds(uintptr_t lowest, size_t inherited);
+/* Whether it is one that cx_hold_on() holds, and has not yet hidden. */
+bool cx_fd_is_held(int fd);
+/* In the origin, first of all. */
+void cx_use_held_proc(void);
 
 /* ---- run.c ---- */
 

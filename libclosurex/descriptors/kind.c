@@ -2,6 +2,7 @@
  * from hidden copies, with their flags and offsets. */
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "libclosurex/core/remote.h"
 #include "libclosurex/descriptors/channels/channels.h"
@@ -23,11 +24,11 @@ static struct cx_outcome save(void) {
 
 static size_t place_of(const struct cx_fd *fd) { return fd - cx_state()->fds->places; }
 
-static bool is_in(const uint64_t *set, const struct cx_fd *fd) {
+static bool is_in(const _Atomic uint64_t *set, const struct cx_fd *fd) {
   return set[place_of(fd) / 64] >> place_of(fd) % 64 & 1;
 }
 
-static void put_in(uint64_t *set, const struct cx_fd *fd) {
+static void put_in(_Atomic uint64_t *set, const struct cx_fd *fd) {
   if (!fd) return;
   set[place_of(fd) / 64] |= 1UL << place_of(fd) % 64;
   cx_note(CX_NOTE_FDS);
@@ -68,6 +69,14 @@ static void note_fcntl(const struct cx_fd *fd, int command) {
   }
 }
 
+/* Closing such a socket can block, which the end of a process does not. */
+static bool may_linger(const struct cx_call *call) {
+  struct linger wanted = {1, 1};
+  if ((int)call->arg[1] != SOL_SOCKET) return false;
+  cx_peek(&wanted, call->arg[3], sizeof wanted);
+  return wanted.l_onoff && wanted.l_linger;
+}
+
 static void note(const struct cx_call *call) {
   const struct cx_fd *fd = cx_fd_find(call->arg[0]);
   unsigned first = call->arg[0], second = call->arg[1];
@@ -78,6 +87,9 @@ static void note(const struct cx_call *call) {
   case SYS_dup3:
     note_replacing(second, second, call->number);
     put_in(cx_notes()->edited_fds, fd); /* changes through the copy go unreported */
+    break;
+  case SYS_setsockopt:
+    if (may_linger(call)) cx_retire(cx_must_replace(SYS_setsockopt));
     break;
   case SYS_fcntl: note_fcntl(fd, (int)second); break;
   case SYS_ioctl:
@@ -93,6 +105,7 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   if (call->effects & CX_ON_FD && !cx_notes()->lost_hidden_fds &&
       cx_fd_is_hidden((long)call->arg[0]))
     return cx_answer(-EBADF);
+  if (call->number == SYS_setsockopt && !call->reported) return CX_REFUSED;
   if (call->effects & (CX_EDITS_FD | CX_EDITS_ANY_FD)) note(call);
   bool is_dropped = call->number == SYS_write && !call->reported && call->arg[2] < CX_GIB &&
                     cx_fd_discards((int)call->arg[0]);

@@ -24,7 +24,7 @@ static void add(int number, void *context) {
   struct survey *survey = context;
   struct cx_fds *table = survey->table;
   struct stat info = {0};
-  if (cx_fd_is_hidden(number) || (survey->is_full = table->count == MOST_FDS)) return;
+  if (cx_fd_is_hidden(number) || cx_fd_is_held(number) || (survey->is_full = table->count == MOST_FDS)) return;
   cx_sys(fstat, number, &info);
   struct cx_fd *fd =
       &table->places[number < CX_LOW_FDS ? number : CX_LOW_FDS + table->high_count++];

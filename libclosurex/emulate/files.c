@@ -79,6 +79,7 @@ static struct cx_verdict seek(struct cx_file *file, off_t distance, unsigned whe
 }
 
 static struct cx_verdict on_input(struct cx_fd *fd, const struct cx_call *call) {
+  cx_state()->shared->counters.input_was_used |= call->number != SYS_close;
   const unsigned long *arg = call->arg;
   switch (call->number) {
   case SYS_read: return read_input(arg, &fd->now.offset);
@@ -108,7 +109,7 @@ bool cx_files_is_input(unsigned long number) {
   return cx_fd_place(number) && cx_fd_place(number)->now.ops == &input_file;
 }
 
-/* ---- The null device, opened for writing ---- */
+/* ---- The null device ---- */
 
 static struct cx_verdict discard(const struct iovec *pieces, size_t count) {
   size_t total = 0;
@@ -118,7 +119,10 @@ static struct cx_verdict discard(const struct iovec *pieces, size_t count) {
 }
 
 static struct cx_verdict on_null(struct cx_fd *fd, const struct cx_call *call) {
+  int access = fd->now.status_flags & O_ACCMODE;
+  if (call->effects & CX_WRITES_FD && access == O_RDONLY) return CX_REFUSED;
   switch (call->number) {
+  case SYS_read: return answer_if(access != O_WRONLY && call->arg[1] < CX_USER_END && call->arg[2] < CX_GIB, 0);
   case SYS_write: return answer_if(call->arg[2] < CX_GIB, (long)call->arg[2]);
   case SYS_writev: return discard((const struct iovec *)call->arg[1], call->arg[2]);
   case SYS_lseek: return answer_if((unsigned)call->arg[2] <= SEEK_END, 0);
@@ -176,7 +180,9 @@ static struct cx_verdict open_in_memory(const struct cx_file_ops *ops, int flags
 static struct cx_verdict on_input_path(const struct cx_call *call) {
   const unsigned long *arg = call->arg;
   switch (call->number) {
-  case SYS_openat: return open_in_memory(&input_file, (int)arg[2], O_RDONLY);
+  case SYS_openat:
+ cx_state()->shared->counters.input_was_used = true;
+ return open_in_memory(&input_file, (int)arg[2], O_RDONLY);
   case SYS_access: return answer_if(!((int)arg[1] & ~R_OK), 0);
   case SYS_lstat:
   case SYS_newfstatat:
@@ -196,8 +202,8 @@ struct cx_verdict cx_files_serve(const struct cx_call *call) {
   }
   if (!path || folder != AT_FDCWD) return CX_REFUSED;
   if (input && cx_equal(path, input)) return on_input_path(call);
-  if (call->number == SYS_openat && (flags & O_ACCMODE) == O_WRONLY && cx_equal(path, "/dev/null"))
-    return open_in_memory(&null_device, flags, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+  if (call->number == SYS_openat && S_ISCHR(cx_state()->files->null_device.st_mode) && cx_equal(path, "/dev/null"))
+    return open_in_memory(&null_device, flags, O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND);
   return cx_pass_if(call->effects & CX_READS_PATH && is_missing(path));
 }
 
@@ -205,14 +211,15 @@ struct cx_verdict cx_files_serve(const struct cx_call *call) {
 
 bool cx_files_prepare(void) {
   struct cx_files *files = CX_CREATE(files);
+  bool has_null = files && cx_sys(stat, "/dev/null", &files->null_device) == 0 &&
+ S_ISCHR(files->null_device.st_mode);
   CX_EACH_FD(fd) {
     bool is_plain = fd->type == S_IFREG ? fd->age == CX_GIVEN || !cx_fd_is_writable(fd)
                                         : fd->type == S_IFIFO && fd->age == CX_GIVEN;
-    fd->saved.ops = cx_fd_discards(fd->number) ? &null_device : is_plain ? &real_file : &other;
+    fd->saved.ops = fd->is_null_device && has_null ? &null_device : is_plain ? &real_file : &other;
     fd->now = fd->saved;
   }
-  return files && cx_sys(stat, "/dev/null", &files->null_device) == 0 &&
-         S_ISCHR(files->null_device.st_mode) && cx_limit(RLIMIT_NOFILE) >= MOST_FDS &&
+  return files && cx_limit(RLIMIT_NOFILE) >= MOST_FDS &&
          cx_state()->hidden_fds.start >= MOST_FDS;
 }
 

@@ -14,6 +14,7 @@ static bool map(struct cx_mapped_input *copy, const unsigned long *arg, long *re
       arg[1] > cx_page_up(input->size) || !cx_mappings_serve(&anonymous, result) ||
       cx_failed(*result))
     return false;
+  cx_state()->shared->counters.input_was_used = true;
   *copy = (struct cx_mapped_input){{*result, *result + cx_page_up(arg[1])}, rights, flags};
   cx_copy((void *)*result, input->data, CX_MIN(input->size, cx_size(copy->range)));
   struct cx_call protect = {.number = SYS_mprotect, {*result, arg[1], PROT_READ}};

@@ -28,7 +28,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   if (!is_fault && cx_sys(rt_tgsigqueueinfo, cx_sys(getpid), cx_sys(gettid), number, info) < 0)
     cx_sys(tkill, cx_sys(gettid), number);
   if (!state->dispatch.way_back) {
-    state->policy->end(NULL, frame);
+    state->policy->end(is_fault ? &(struct cx_call){.number = CX_FAULT} : NULL, frame);
   } else if (is_fault) { /* the call has a bad pointer, and is refused */
     CX_FRAME_PC(frame) = (uintptr_t)cx_go_back;
     CX_FRAME_ARG(frame, 0) = false;

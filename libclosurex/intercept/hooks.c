@@ -5,7 +5,6 @@
 #include "libclosurex/emulate/seed/calls.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
-#include "libclosurex/process/process.h"
 
 extern void _Exit(int status);
 
@@ -16,13 +15,23 @@ SANITIZER(sanitizer_munmap, "_ZN11__sanitizer15internal_munmapEPvm");
 SANITIZER(sanitizer_mprotect, "_ZN11__sanitizer17internal_mprotectEPvmi");
 SANITIZER(sanitizer_madvise, "_ZN11__sanitizer16internal_madviseEmmi");
 SANITIZER(sanitizer_clock, "_ZN11__sanitizer17MonotonicNanoTimeEv");
+__attribute__((weak)) void static_clock(void) __asm__("__clock_gettime");
 #pragma GCC visibility pop
+
+/* A child has a copy of our state, or even shares it. */
+static int find_caller(const struct cx_state *state) {
+  if (cx_noted(CX_NOTE_CHILD) && cx_sys(getpid) != state->pid) return CX_DESCENDANT;
+  return cx_noted(CX_NOTE_THREAD) && cx_thread_pointer() != state->thread_pointer ? CX_OTHER_THREAD
+                                                                                  : CX_MAIN_THREAD;
+}
 
 static bool hook(struct cx_call *call) {
   struct cx_state *state = cx_state();
-  if (cx_row_effects(call->number) & CX_READS_PID) state->asked_for_pid = true;
+  call->caller = state->run.is_under_way ? find_caller(state) : CX_MAIN_THREAD;
+  atomic_thread_fence(memory_order_acquire);
   if (state->run.is_under_way && state->generation != state->shared->generation) return false;
-  call->caller = CX_MAIN_THREAD;
+  if (!state->frame && !state->policy && (call->number == SYS_getpid || call->number == SYS_gettid))
+    state->pid_asker = (pid_t)cx_sys(getpid);
   call->reported = 0;
   struct cx_verdict verdict = cx_route(call);
   if (verdict.action == CX_ANSWER) call->number = verdict.result;
@@ -50,16 +59,29 @@ bool cx_hook_exit(void) {
  * not count as a start-up that has stored the time. */
 static uint64_t sanitizer_nanos(void) { return cx_clock(CLOCK_MONOTONIC) * 1000; }
 
+static int get_clock(clockid_t clock, struct timespec *time) {
+  struct cx_call call = {.number = SYS_clock_gettime, {clock, (uintptr_t)time}};
+  bool is_cpu = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+  int result = (int)(is_cpu ? cx_program_call(&call) : cx_state()->vdso_clock(clock, time));
+  if (result < 0) errno = -result;
+  return result < 0 ? -1 : 0;
+}
+
+/* For these the vDSO makes the call, out of reach of a site's hook. */
+static void hook_cpu_clocks(const struct cx_library *libc) {
+  struct cx_library vdso = cx_vdso();
+  uintptr_t own = libc->is_executable ? (uintptr_t)static_clock : cx_function_in(libc, "clock_gettime");
+  cx_state()->vdso_clock = (void *)cx_function_in(&vdso, "__vdso_clock_gettime");
+  if (own && cx_state()->vdso_clock) cx_detour(own, (uintptr_t)get_clock, NULL);
+}
+
 void cx_hooks_install(void) {
   struct cx_library libc = cx_libc();
   cx_state()->gate.hook = hook;
   if (!cx_is_seeded()) replace(sanitizer_clock, (void (*)(void))sanitizer_nanos);
   if (!cx_uses(CX_HOOKS)) return;
   cx_sites_hook(&libc);
-  /* clock() makes its call from inside the vDSO. In a static program it may be the program's own.
-   */
-  if (lies_in(&libc, (uintptr_t)clock) && !libc.is_executable && !cx_is_seeded())
-    replace((void (*)(void))clock, (void (*)(void))cx_cputime_clock);
+  if (!cx_is_seeded()) hook_cpu_clocks(&libc);
   replace(sanitizer_mmap, cx_gated_mmap);
   replace(sanitizer_munmap, cx_gated_munmap);
   replace(sanitizer_mprotect, cx_gated_mprotect);

@@ -6,17 +6,17 @@
 
 /* The kernel never fails these with EINTR, but waiting for the keeper can: they are made again. */
 #define RETRIED                                                                                    \
-  (CX_READS_USAGE | CX_REPLACES_FD | CX_MAPS | CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK |            \
+  (CX_READS_PID | CX_SETS_CREDENTIALS | CX_READS_USAGE | CX_REPLACES_FD | CX_MAPS | CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK |            \
    CX_SETS_TIMER | CX_SETS_UMASK | CX_SETS_ATTRIBUTE | CX_SETS_OPTION | CX_STARTS_TASK |           \
    CX_ENDS_TASK)
 
 enum { STUB_AREA = 4 * CX_PAGE, LONGEST_PATTERN = 16 };
 
 static bool is_worth_hooking(long number) {
-  uint32_t effects = cx_row_effects(number);
+  uint32_t effects = cx_possible_effects(number);
   return number < 0 || number == SYS_futex ||
          (number != SYS_exit && effects != CX_OUTSIDE && effects != CX_WAITS &&
-          !(effects & (CX_LASTING | CX_SETS_THREAD)));
+          !(cx_row_effects(number) & (CX_LASTING | CX_SETS_THREAD)));
 }
 
 /* Maps room for stubs within a jump's reach of the code, away from where other mappings will go. */

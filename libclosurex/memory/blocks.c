@@ -61,11 +61,15 @@ static void forget_pages_from(struct cx_block *block, size_t first) {
   }
 }
 
+long cx_blocks_cached_kb(void) { return (long)(cx_state()->blocks->cached_pages * CX_PAGE / 1024); }
+
 static void set_state(struct cx_block *block, int state) {
   struct cx_blocks *blocks = cx_state()->blocks;
   if (block->state == CX_BLOCK_PARKED) blocks->cached_pages -= block->resident;
   if (state == CX_BLOCK_PARKED) blocks->cached_pages += block->resident;
   if (state == CX_BLOCK_FREE) forget_pages_from(block, 0);
+  struct cx_usage *usage = &cx_state()->shared->usage;
+  usage->spare_kb = CX_MIN(usage->spare_kb, cx_blocks_cached_kb());
   blocks->live += (state == CX_BLOCK_LIVE) - (block->state == CX_BLOCK_LIVE);
   block->state = state;
   block->last_use = cx_counters()->restores;
@@ -266,6 +270,8 @@ static bool keep_pages_small(struct cx_block *block) {
 static bool park(struct cx_block *block) {
   struct cx_blocks *blocks = cx_state()->blocks;
   size_t size = cx_size(block->range);
+  /* Another thread could write to it between the clearing and the move. */
+  if (cx_noted(CX_NOTE_THREAD) && cx_state()->run.is_under_way) return false;
   if (cx_noted(CX_NOTE_STRAY) || blocks->cached_pages + block->resident >= blocks->cache_limit)
     return false;
   if (block->kind == CX_BLOCK_RESERVE)

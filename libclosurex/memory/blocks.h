@@ -28,6 +28,7 @@ struct cx_block {
 
 struct cx_outcome cx_blocks_prepare(void);
 bool cx_blocks_have_room(void);
+long cx_blocks_cached_kb(void);
 /* From now on the cache holds fewer pages than this. */
 void cx_blocks_limit_cache(size_t pages);
 /* The part of the parking area that blocks do not use. */

@@ -2,7 +2,7 @@
  * notes, fault counts and sets that restoring relies on. */
 #include "libclosurex/memory/check.h"
 #include "libclosurex/core/remote.h"
-#include "libclosurex/memory/hot.h"
+#include "libclosurex/memory/kept.h"
 #include "libclosurex/memory/scan.h"
 
 struct check {
@@ -25,7 +25,7 @@ static bool compare_page(uintptr_t address, uint64_t bits, void *context) {
   static const char zeros[CX_PAGE];
   const char *ours = absent ? zeros : (const char *)address;
   for (size_t at = 0; (at += cx_common(theirs + at, ours + at, CX_PAGE - at)) < CX_PAGE; at++)
-    if (!cx_hot_is_kept(address + at)) return cx_differs("the byte at 0x%lx", address + at);
+    if (!cx_is_kept((struct cx_range){address + at, address + at + 1})) return cx_differs("the byte at 0x%lx", address + at);
   return true;
 }
 

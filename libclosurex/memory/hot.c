@@ -2,19 +2,15 @@
  * later runs change it without a fault. */
 #include "libclosurex/memory/hot.h"
 #include "libclosurex/core/remote.h"
+#include "libclosurex/memory/kept.h"
+#include "libclosurex/memory/store.h"
 
 #pragma GCC visibility push(hidden)
-extern const char __start_closurex_keep[] __attribute__((weak));
-extern const char __stop_closurex_keep[] __attribute__((weak));
 extern const char __ehdr_start[] __attribute__((weak));
 #pragma GCC visibility pop
 extern const char _end[] __attribute__((weak));
-extern const ptrdiff_t __rseq_offset __attribute__((weak));
 
 enum {
-  CAPACITY = 32768,
-  RSEQ_SIZE = 32,
-  RSEQ_SECTION = 8, /* the offset of its pointer to a critical section */
   /* Checking an unchanged page costs about 1/40 of the fault and scan that would bring it back.
    * A small set is cheap either way, so its pages get longer to prove their use. */
   SMALL_SET = 256,
@@ -30,27 +26,13 @@ struct cx_hot {
   size_t count, capacity;
   size_t waiting; /* added, but their clean contents have yet to be asked for */
   bool changed;
-  struct cx_range kept[3];
 };
 
-size_t cx_hot_capacity(void) {
-  rlim_t room = CX_MIN(cx_limit(RLIMIT_AS), cx_limit(RLIMIT_DATA));
-  return CX_MIN(room / 32 / CX_PAGE, (size_t)CAPACITY);
-}
-
 struct cx_outcome cx_hot_prepare(void) {
-  uintptr_t thread_id = (uintptr_t)cx_state()->thread_id;
   struct cx_hot *hot = CX_CREATE(hot);
   if (!hot) return cx_need_memory(false);
-  hot->capacity = cx_hot_capacity();
+  hot->capacity = cx_store_capacity();
   hot->pages = cx_allocate(hot->capacity * sizeof *hot->pages, false);
-  hot->kept[0] = (struct cx_range){thread_id, thread_id + sizeof(pid_t)};
-  hot->kept[1] =
-      (struct cx_range){(uintptr_t)__start_closurex_keep, (uintptr_t)__stop_closurex_keep};
-  if (&__rseq_offset) { /* the kernel writes the current CPU there */
-    uintptr_t rseq = cx_thread_pointer() + __rseq_offset;
-    hot->kept[2] = (struct cx_range){rseq, rseq + RSEQ_SIZE};
-  }
   return cx_need_memory(hot->pages);
 }
 
@@ -82,21 +64,6 @@ bool cx_hot_holds(uintptr_t address) {
   const struct cx_hot *hot = cx_state()->hot;
   size_t at = position(hot, address);
   return at < hot->count && hot->pages[at].address == address;
-}
-
-static bool overlaps_kept(struct cx_range range) {
-  const struct cx_hot *hot = cx_state()->hot;
-  for (size_t i = 0; i < CX_COUNT(hot->kept); i++)
-    if (cx_overlap(range, hot->kept[i])) return true;
-  return false;
-}
-
-bool cx_hot_has_kept_bytes(uintptr_t address) {
-  return overlaps_kept((struct cx_range){address, address + CX_PAGE});
-}
-
-bool cx_hot_is_kept(uintptr_t address) {
-  return overlaps_kept((struct cx_range){address, address + 1});
 }
 
 /* After one run that writes a great many pages, a new runner is cheaper than looking after them.
@@ -142,6 +109,8 @@ static bool fetch_clean_pages(struct cx_hot *hot) {
       if (hot->pages[next].clean == UNKNOWN) shared->mailbox[count++] = hot->pages[next];
     shared->mailbox_count = count;
     if (!cx_ask_keeper(CX_ASK_CLEAN_PAGES)) return false;
+    for (size_t i = 0; i < count; i++)
+      if (!cx_store_reach(shared->mailbox[i].clean)) return false;
     hot->waiting -= count;
     for (count = 0; first < next; first++)
       if (hot->pages[first].clean == UNKNOWN) hot->pages[first] = shared->mailbox[count++];
@@ -163,22 +132,6 @@ static void publish(struct cx_hot *hot) {
   counters->program_page_count = count;
   counters->hot_pages = hot->count;
   hot->changed = false;
-}
-
-/* Copies the bytes that must survive into the clean page, so that resetting keeps them. */
-static void carry_kept_bytes(const struct cx_hot *hot, const struct cx_page *page) {
-  for (size_t i = 0; i < CX_COUNT(hot->kept); i++) {
-    struct cx_range part =
-        cx_intersect(hot->kept[i], (struct cx_range){page->address, page->address + CX_PAGE});
-    if (part.start < part.end)
-      cx_copy(page->clean + (part.start - page->address), (const void *)part.start, cx_size(part));
-  }
-}
-
-/* What is kept of libc's thread block is within reach of a run's overflows. */
-static void mend_thread_block(const struct cx_hot *hot) {
-  *(pid_t *)hot->kept[0].start = cx_state()->pid;
-  if (hot->kept[2].start) *(volatile uint64_t *)(hot->kept[2].start + RSEQ_SECTION) = 0;
 }
 
 static void drop(struct cx_range *range) {
@@ -215,11 +168,10 @@ static struct cx_outcome cool(struct cx_hot *hot, unsigned patience) {
 struct cx_outcome cx_hot_restore(void) {
   struct cx_state *state = cx_state();
   struct cx_hot *hot = state->hot;
-  mend_thread_block(hot);
+  cx_kept_mend();
   if (!fetch_clean_pages(hot)) return cx_must_replace(CX_CAUSE_DIRTY_PAGES);
   for (struct cx_page *page = hot->pages; page < hot->pages + hot->count; page++) {
-    if (page->kept) carry_kept_bytes(hot, page);
-    if (cx_reset_page((void *)page->address, page->clean, state->has_wide_vectors)) {
+    if (page->kept ? cx_reset_around_kept(page->address, page->clean) : cx_reset_page((void *)page->address, page->clean, state->has_wide_vectors)) {
       page->idle = 0;
       state->run.pages_changed++;
     } else if (page->idle < UINT16_MAX) {

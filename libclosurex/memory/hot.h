@@ -5,14 +5,10 @@
 #include "libclosurex/core/state.h"
 
 struct cx_outcome cx_hot_prepare(void);
-size_t cx_hot_capacity(void);
 bool cx_hot_holds(uintptr_t address);
 size_t cx_hot_count_in(struct cx_range range);
 /* Gives this process its own copy of each hot page in `range`. */
 void cx_hot_unshare(struct cx_range range);
-/* Whether the page has bytes that are not restored, such as the thread's id. */
-bool cx_hot_has_kept_bytes(uintptr_t address);
-bool cx_hot_is_kept(uintptr_t address);
 
 /* These retire the runner and return false if the set has grown too large. */
 bool cx_hot_add(uintptr_t address);

@@ -4,13 +4,20 @@
 #include "libclosurex/memory/hot.h"
 #include "libclosurex/memory/keys.h"
 #include "libclosurex/memory/mappings.h"
+#include "libclosurex/memory/room.h"
 #include "libclosurex/memory/scan.h"
 #include "libclosurex/memory/store.h"
 
 static struct cx_verdict on_call(const struct cx_call *call) {
-  long result = 0;
-  if (!call->reported && cx_mappings_serve(call, &result)) return cx_answer(result);
-  if (call->caller != CX_DESCENDANT || cx_notes()->shares_memory) cx_mappings_note(call);
+  bool is_ours = call->caller != CX_DESCENDANT;
+  unsigned resource = call->arg[call->number == SYS_prlimit64];
+  if (!(call->effects & CX_MAPS))
+    return !call->reported && (resource == RLIMIT_AS || resource == RLIMIT_DATA) && cx_notes()->limits
+               ? cx_answer(cx_make_call_with_room(call))
+               : CX_PASSED;
+  if (is_ours && !call->reported) return cx_answer(cx_make_call_with_room(call));
+  if (is_ours && cx_is_crowded_out(call)) return CX_REFUSED;
+  if (is_ours || cx_notes()->shares_memory) cx_mappings_note(call);
   return CX_PASSED;
 }
 
@@ -18,17 +25,12 @@ static struct cx_outcome save(void) {
   CX_TRY(cx_regions_read());
   cx_regions_freeze();
   CX_TRY(cx_pagemap_prepare());
+  CX_TRY(cx_store_prepare());
   CX_TRY(cx_hot_prepare());
   CX_TRY(cx_scan_prepare());
   CX_TRY(cx_keys_prepare());
   CX_TRY(cx_blocks_prepare());
-  CX_TRY(cx_mappings_prepare());
-  return cx_store_prepare();
-}
-
-static void new_runner(void) {
-  cx_pagemap_forked();
-  cx_regions_thaw();
+  return cx_mappings_prepare();
 }
 
 static int64_t faults_in(const struct rusage *usage) { return usage->ru_minflt + usage->ru_majflt; }
@@ -42,8 +44,8 @@ static bool keeper_wrote_cold_page(void) {
 static struct cx_outcome restore(void) {
   struct cx_state *state = cx_state();
   const struct cx_usage *before = &state->shared->usage;
-  cx_sys(getrusage, RUSAGE_THREAD, &state->run.usage);
-  int64_t faults = faults_in(&state->run.usage) - faults_in(&before->thread);
+  cx_sys(getrusage, RUSAGE_SELF, &state->run.usage);
+  int64_t faults = faults_in(&state->run.usage) - faults_in(&before->process);
   if (!before->used || cx_noted(CX_NOTE_SCAN) || keeper_wrote_cold_page() ||
       !cx_uses(CX_FAULT_COUNTING))
     faults = CX_UNCOUNTED;
@@ -53,9 +55,10 @@ static struct cx_outcome restore(void) {
   cx_blocks_note_scan(unexplained > 0);
   if (unexplained > 0) CX_TRY(cx_scan(unexplained));
   CX_TRY(cx_hot_restore());
+  state->shared->usage.spare_kb = cx_blocks_cached_kb();
   /* Our own faults must not count as the next run's. */
   if (unexplained > 0 || cx_noted(CX_NOTE_STRAY))
-    cx_sys(getrusage, RUSAGE_THREAD, &state->run.usage);
+    cx_sys(getrusage, RUSAGE_SELF, &state->run.usage);
   return CX_OK;
 }
 
@@ -63,6 +66,6 @@ static void check_break(void) {
   if ((uintptr_t)cx_sys(brk, 0) != cx_state()->mappings->old_break) cx_differs("the break");
 }
 
-const struct cx_kind cx_memory_kind = {CX_MAPS,       CX_MAPS,     on_call,
-                                       save,          new_runner,  restore,
+const struct cx_kind cx_memory_kind = {CX_MAPS | CX_SETS_ATTRIBUTE,       CX_MAPS,     on_call,
+                                       save,          cx_regions_thaw,  restore,
                                        cx_store_tidy, check_break, cx_memory_compare};

@@ -217,7 +217,7 @@ static bool serve_brk(const struct cx_call *call, long *result) {
 }
 
 bool cx_mappings_serve(const struct cx_call *call, long *result) {
-  if (cx_notes()->limits & (1U << RLIMIT_AS | 1U << RLIMIT_DATA)) cx_mappings_heed_limits();
+  if (cx_notes()->limits & CX_MEMORY_LIMITS) cx_mappings_heed_limits();
   if (cx_noted(CX_NOTE_STRAY | CX_NOTE_RETIRED)) return false;
   if (call->number == SYS_brk) return serve_brk(call, result);
   if (call->number == SYS_madvise && cx_is_harmless_advice(call->arg[2]))

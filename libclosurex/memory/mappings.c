@@ -9,7 +9,6 @@
 #include "libclosurex/memory/regions.h"
 
 #define WORTH_REFILLING (4 * CX_MIB)
-#define KEPT_UNDER_LIMIT CX_MIB
 
 bool cx_is_harmless_advice(unsigned long advice) {
   static const int harmless[] = {MADV_NORMAL,   MADV_RANDOM, MADV_SEQUENTIAL, MADV_WILLNEED,
@@ -47,7 +46,7 @@ void cx_mappings_heed_limits(void) {
     return;
   mappings->is_limited = true;
   cx_blocks_limit_cache(0); /* a block takes its whole size, however few pages it has */
-  cx_mappings_keep_at_most(KEPT_UNDER_LIMIT);
+  cx_mappings_keep_at_most(CX_KEPT_UNDER_LIMIT);
 }
 
 static bool can_remake(const struct cx_region *region, bool reshaped) {
@@ -123,7 +122,12 @@ static bool can_undo(const struct cx_call *call) {
 
 void cx_mappings_note(const struct cx_call *call) {
   cx_note(CX_NOTE_STRAY);
-  if (!can_undo(call)) cx_retire(cx_must_replace((int)call->number));
+  /* The keeper and a hook may get here at once, for two threads. The keeper must not hang. */
+  atomic_bool *is_busy = &cx_notes()->is_adding_damage;
+  int patience = 1000;
+  while (atomic_exchange(is_busy, true) && --patience) cx_sys(sched_yield);
+  if (!patience || !can_undo(call)) cx_retire(cx_must_replace((int)call->number));
+  if (patience) *is_busy = false;
 }
 
 static void unmap(uintptr_t start, uintptr_t end) {

@@ -33,6 +33,8 @@ struct cx_outcome cx_mappings_restore(int64_t faults);
 /* Whether the advice needs no undoing, though it may split a mapping. */
 bool cx_is_harmless_advice(unsigned long advice);
 
+#define CX_MEMORY_LIMITS (1U << RLIMIT_AS | 1U << RLIMIT_DATA)
+#define CX_KEPT_UNDER_LIMIT CX_MIB
 /* A mapping this large could reach from the usual area down to our arena. */
 #define CX_VAST (64 * CX_GIB)
 

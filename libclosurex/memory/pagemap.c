@@ -22,11 +22,10 @@ enum { IS_PRESENT = 1 << 3, IS_SWAPPED = 1 << 4, IS_ZERO_PAGE = 1 << 5 };
 
 struct cx_pagemap {
   int fd;
-  bool is_ours, can_skip;
+  pid_t opened_as; /* cx_state()->pid: after a fork it shows another process's pages */
+  bool can_skip;
   uint64_t *bits;
 };
-
-void cx_pagemap_forked(void) { cx_state()->pagemap->is_ours = false; }
 
 int cx_pagemap_swap(int fd) {
   int old = cx_state()->pagemap->fd;
@@ -37,9 +36,11 @@ int cx_pagemap_swap(int fd) {
 /* A runner opens its own on first use, since many live for one run only. */
 static long descriptor(void) {
   struct cx_pagemap *pagemap = cx_state()->pagemap;
-  if (!pagemap->is_ours)
-    pagemap->is_ours = cx_replace_hidden_fd(pagemap->fd, cx_open("/proc/self/pagemap", O_RDONLY));
-  return pagemap->is_ours ? pagemap->fd : -1;
+  if (pagemap->opened_as != cx_state()->pid &&
+      !cx_replace_hidden_fd(pagemap->fd, cx_open("/proc/self/pagemap", O_RDONLY)))
+    return -1;
+  pagemap->opened_as = cx_state()->pid;
+  return pagemap->fd;
 }
 
 const uint64_t *cx_pagemap_read(uintptr_t start, size_t pages) {
@@ -113,7 +114,7 @@ struct cx_outcome cx_pagemap_prepare(void) {
   if (!pagemap || !bits || !probe) return cx_need_memory(false);
   long fd = cx_hide_fd(cx_open("/proc/self/pagemap", O_RDONLY));
   if (fd < 0) return cx_must_fork("opening /proc/self/pagemap", fd, cure);
-  *pagemap = (struct cx_pagemap){.fd = (int)fd, .is_ours = true, .bits = bits};
+  *pagemap = (struct cx_pagemap){.fd = (int)fd, .bits = bits};
   cx_state()->pagemap = pagemap;
 
   int64_t faults = cx_faults();

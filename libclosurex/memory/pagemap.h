@@ -17,8 +17,6 @@ typedef bool cx_page_visitor(uintptr_t address, uint64_t bits, void *context);
 
 /* Opens the pagemap, once, and makes sure that it and the fault counts mean what we expect. */
 struct cx_outcome cx_pagemap_prepare(void);
-/* In a new runner: the inherited descriptor shows the keeper's pages. */
-void cx_pagemap_forked(void);
 /* Makes the functions below use another process's pagemap. Returns the descriptor in use. */
 int cx_pagemap_swap(int fd);
 /* The bits of up to CX_PAGEMAP_BATCH pages, valid until the next call; or null. */

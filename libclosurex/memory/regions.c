@@ -29,7 +29,6 @@ static struct cx_region parse_heading(const char *at) {
   while (*at == ' ') at++;
   region.heap = cx_equal(at, "[heap]");
   region.stack = cx_equal(at, "[stack]");
-  region.vdso = cx_equal(at, "[vdso]");
   region.kernel = cx_after(at, "[v") || cx_after(at, "[uprobes");
   region.anonymous = !has_file && !region.shared && !region.kernel;
   return region;
@@ -53,6 +52,7 @@ static void parse_detail(struct cx_region *region, const char *line) {
     region->grows_down = cx_find(at, " gd");
     region->guarded = cx_find(at, " gu");
     region->huge = cx_find(at, " hg");
+    region->mergeable = cx_find(at, " mg");
     region->hugetlb = cx_find(at, " ht");
   }
 }
@@ -138,7 +138,10 @@ void cx_regions_freeze(void) {
   struct cx_regions *regions = cx_state()->regions;
   for (const struct cx_region *region = regions->all; region < cx_regions_end(); region++) {
     /* A fault must write one page, or counting faults would prove nothing. */
-    if (region->anonymous && (regions->huge_pages || region->huge)) advise(region, MADV_NOHUGEPAGE);
+    if ((region->anonymous || cx_region_is_tracked(region)) && (regions->huge_pages || region->huge))
+      advise(region, MADV_NOHUGEPAGE);
+    /* A written page that the kernel has merged with an equal one would look unwritten. */
+    if (region->mergeable) advise(region, MADV_UNMERGEABLE);
     /* Forking a runner is no fork of the program's, so it must lose nothing. Memory that the
      * kernel may drop at any time cannot be carried, and is dropped here instead. */
     if (region->droppable) advise(region, MADV_DONTNEED);

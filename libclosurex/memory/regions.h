@@ -9,7 +9,7 @@ struct cx_region {
   int rights;
   size_t resident; /* bytes, swapped ones included */
   size_t unshared; /* of those, the ones that no other process maps */
-  bool shared, anonymous, heap, stack, vdso, kernel, huge, hugetlb;
+  bool shared, anonymous, heap, stack, kernel, huge, hugetlb, mergeable;
   bool wipe_on_fork, dont_fork, droppable, no_reserve;
   bool grows_down, guarded; /* MAP_GROWSDOWN; may hold pages from MADV_GUARD_INSTALL */
 };

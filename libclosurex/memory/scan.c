@@ -1,5 +1,7 @@
 /* Finds written pages. Every first write to a page takes a fault, so a run whose faults are all
  * accounted for has written nothing else, and most runs need no scan at all. */
+#include <sys/sysinfo.h>
+
 #include "libclosurex/memory/scan.h"
 #include "libclosurex/core/state.h"
 #include "libclosurex/memory/blocks.h"
@@ -19,6 +21,7 @@ enum { MAX_WINDOWS = 256, SCANS_BEFORE_POPULATING = 3 };
 struct cx_scan {
   int64_t unexplained;
   unsigned full_scans;
+  bool has_swapped;
   /* Shared with later runners: where pages were found before, the latest first. */
   struct history {
     size_t count;
@@ -168,9 +171,22 @@ static void populate_files(void) {
   }
 }
 
+/* One fault can bring back many swapped pages, which would then explain more than one. */
+static bool is_swapping(void) {
+  struct sysinfo machine = {0};
+  char status[2048];
+  if (cx_sys(sysinfo, &machine) < 0 || machine.freeswap == machine.totalswap) return false;
+  struct cx_scan *scan = cx_state()->scan;
+  cx_read_file("/proc/self/status", status, sizeof status);
+  const char *at = cx_find(status, "VmSwap:");
+  if (at) at += cx_length("VmSwap:");
+  return scan->has_swapped |= !at || cx_parse(&at, 10) || cx_state()->run.usage.ru_majflt;
+}
+
 struct cx_outcome cx_scan(int64_t faults) {
   struct cx_scan *scan = cx_state()->scan;
   struct cx_counters *counters = &cx_state()->shared->counters;
+  if (faults != CX_UNCOUNTED && is_swapping()) faults = CX_UNCOUNTED;
   scan->unexplained = faults;
   counters->scans++;
   bool sound = true;

@@ -1,11 +1,14 @@
 /* The keeper's clean copies of pages. Each is made once, and serves every later runner. */
 #include "libclosurex/memory/store.h"
-#include "libclosurex/memory/hot.h"
+#include "libclosurex/core/arena.h"
+#include "libclosurex/memory/kept.h"
 #include "libclosurex/memory/pagemap.h"
 #include "libclosurex/memory/regions.h"
 
+enum { CAPACITY = 32768 };
+
 struct cx_store {
-  char *copies;
+  struct cx_range copies; /* as far as this process has mapped them */
   size_t count, capacity;
   struct cx_page *index; /* open addressing, twice the capacity */
 };
@@ -13,18 +16,30 @@ struct cx_store {
 struct cx_outcome cx_store_prepare(void) {
   struct cx_store *store = CX_CREATE(store);
   if (!store) return cx_need_memory(false);
-  store->capacity = cx_hot_capacity();
-  store->copies = cx_allocate(store->capacity * CX_PAGE, true);
+  rlim_t room = CX_MIN(cx_limit(RLIMIT_AS), cx_limit(RLIMIT_DATA));
+  store->capacity = CX_MIN(room / 32 / CX_PAGE, (size_t)CAPACITY);
+  uintptr_t copies = (uintptr_t)cx_allocate_window(store->capacity * CX_PAGE);
+  store->copies = (struct cx_range){copies, copies + CX_PAGE};
   store->index = cx_allocate(2 * store->capacity * sizeof *store->index, false);
-  return cx_need_memory(store->capacity && store->copies && store->index);
+  return cx_need_memory(store->capacity && copies && store->index);
 }
+
+size_t cx_store_capacity(void) { return cx_state()->store->capacity; }
 
 void cx_store_tidy(void) {
   struct cx_store *store = cx_state()->store;
   if (store->count < store->capacity / 2) return;
-  cx_sys(madvise, store->copies, store->capacity * CX_PAGE, MADV_REMOVE);
+  cx_sys(madvise, store->copies.start, cx_size(store->copies), MADV_REMOVE);
   cx_zero(store->index, 2 * store->capacity * sizeof *store->index);
   store->count = 0;
+}
+
+bool cx_store_reach(const char *clean) {
+  enum { STEP = 16 * CX_PAGE };
+  struct cx_store *store = cx_state()->store;
+  uintptr_t end = store->copies.start + store->capacity * CX_PAGE;
+  return (uintptr_t)clean < store->copies.end ||
+         cx_widen_window(&store->copies, CX_MIN((uintptr_t)clean + STEP, end));
 }
 
 static struct cx_page *entry_for(const struct cx_store *store, uintptr_t address) {
@@ -45,14 +60,16 @@ static bool fill_in(struct cx_store *store, struct cx_page *page) {
   const uint64_t *bits = cx_pagemap_read(address, 1);
   if (!region || !bits) return false;
   bool untouched = !(*bits & (CX_PAGE_PRESENT | CX_PAGE_SWAPPED)) || *bits & CX_PAGE_FILE;
-  bool kept = cx_hot_has_kept_bytes(address);
+  bool kept = cx_is_kept((struct cx_range){address, address + CX_PAGE});
   *page = (struct cx_page){.address = address, .droppable = untouched && !kept, .kept = kept};
   if (page->droppable && region->anonymous) return true;
   if (store->count == store->capacity) return false;
   /* We could not survive reading a guard page, which Linux 6.13 does not mark as one. */
   if (*bits & CX_PAGE_SWAPPED && cx_sys(madvise, address, CX_PAGE, CX_POPULATE_READ) == -EFAULT)
     return false;
-  page->clean = store->copies + store->count++ * CX_PAGE;
+  page->clean = (char *)store->copies.start + store->count * CX_PAGE;
+  if (!cx_store_reach(page->clean)) return false;
+  store->count++;
   cx_copy(page->clean, (const void *)address, CX_PAGE);
   *entry = *page;
   return true;

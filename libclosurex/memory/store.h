@@ -5,6 +5,10 @@
 #include "libclosurex/core/state.h"
 
 struct cx_outcome cx_store_prepare(void);
+/* In pages. */
+size_t cx_store_capacity(void);
+/* Makes a copy readable in this process. */
+bool cx_store_reach(const char *clean);
 /* Between runners: starts afresh if it has filled up. */
 void cx_store_tidy(void);
 /* Fills in the pages in the mailbox. */

@@ -14,6 +14,7 @@ void cx_freeze_at(ucontext_t *frame, const char *stop) {
   struct cx_state *state = cx_state();
   cx_loan_end(frame);
   state->frame = frame;
+  state->carried_micros = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
   state->gate.is_open = false;
   cx_work_aside(stay_frozen, (void *)stop);
   __builtin_unreachable();
@@ -39,4 +40,4 @@ struct cx_outcome cx_freeze(cx_frozen *frozen) {
                                     "allow sigaltstack and tkill, and switch off shadow stacks");
 }
 
-void cx_expect_freeze(void) { cx_state()->gate.is_open = true; }
+void cx_expect_program(bool is_expected) { cx_state()->gate.is_open = is_expected; }

@@ -23,6 +23,14 @@ _Noreturn void cx_freeze_at(ucontext_t *frame, const char *stop);
 extern const struct cx_policy cx_startup_policy;
 
 bool cx_startup_begin(const struct stat *input, unsigned call_limit, bool with_channels);
+/* Lets it run on to its first reading of a clock. False if there is no memory. */
+bool cx_startup_guard_clocks(bool with_seconds);
+/* At a fault: whether it was a call of time() that may be made; the frame then makes it. */
+bool cx_startup_serve_fault(ucontext_t *frame);
+/* Gives the clocks back, and says whether the frame was about to read one. */
+bool cx_startup_free_clocks(const ucontext_t *frame);
+/* Whether it may have read one unseen. Needs the pagemap. */
+bool cx_startup_may_have_read_clock(void);
 /* Whether it has done anything with a pipe, a socket or the like. */
 bool cx_startup_used_channels(void);
 /* Before a run: writes what start-up wrote to standard output and standard error. */

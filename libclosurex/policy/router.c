@@ -4,7 +4,7 @@
 
 /* A hook cannot make these for the program: they concern its stack, or may shut the keeper out. */
 #define KEEPER_ONLY                                                                                \
-  (CX_SETS_SIGNAL_STACK | CX_SETS_OPTION | CX_SETS_THREAD | CX_STARTS_TASK | CX_ENDS_TASK |        \
+  (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_SETS_THREAD | CX_STARTS_TASK | CX_ENDS_TASK |        \
    CX_LASTING)
 
 bool cx_is_always_watched(uint32_t effects) {

@@ -4,6 +4,7 @@
 #include "libclosurex/emulate/mapped-input.h"
 #include "libclosurex/memory/keys.h"
 #include "libclosurex/memory/regions.h"
+#include "libclosurex/memory/room.h"
 #include "libclosurex/policy/policy.h"
 
 #define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE)
@@ -40,7 +41,7 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
   if (call->effects & CX_MAPS)
-    return cx_mapped_input_serve(&sealed->mapped_input, call, &result) ? cx_answer(result)
+    return cx_mapped_input_serve(&sealed->mapped_input, call, &result) && !cx_found_no_room(call, result) ? cx_answer(result)
                                                                        : CX_REFUSED;
   if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
   if (call->number == SYS_futex && call->arg[0] % 4 == 0) return cx_answer(0); /* nobody waits */
@@ -71,7 +72,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   cx_loan_end(frame);
 }
 
-const struct cx_policy cx_sealed_policy = {CX_READS_PID | CX_READS_RANDOM | CX_READS_CLOCK |
+const struct cx_policy cx_sealed_policy = {CX_READS_PID | CX_READS_USAGE | CX_READS_RANDOM | CX_READS_CLOCK |
                                                ON_FILES | CX_MAPS | CX_ON_SIGNALS | CX_SETS_TIMER |
                                                CX_SETS_UMASK,
                                            on_call, end};

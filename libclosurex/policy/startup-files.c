@@ -8,7 +8,7 @@ enum { SETTLING_MICROS = 20000 }; /* file times move in steps of up to a clock t
 
 void cx_startup_files_begin(struct cx_startup_files *files, const struct stat *input) {
   struct stat proc = {0};
-  cx_sys(stat, "/proc/self", &proc);
+  cx_stat("/proc/self", &proc);
   files->proc_device = proc.st_dev;
   files->input = *input;
 }
@@ -48,10 +48,9 @@ static void let_settle(struct timespec time) {
   if (age > -SETTLING_MICROS && age < SETTLING_MICROS) cx_sleep(SETTLING_MICROS - age);
 }
 
-static bool admit_device(struct cx_startup_files *files, dev_t device) {
+static bool admit_device(const struct cx_startup_files *files, dev_t device) {
   bool random = device == RANDOM_DEVICE || device == URANDOM_DEVICE;
-  files->uses_random_device |= random;
-  return random || device == NULL_DEVICE || device == ZERO_DEVICE;
+  return (random && files->admits_random_device) || device == NULL_DEVICE || device == ZERO_DEVICE;
 }
 
 bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, unsigned call) {

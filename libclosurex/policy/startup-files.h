@@ -9,7 +9,7 @@ enum { CX_MAX_STARTUP_FILES = 32 };
 struct cx_startup_files {
   struct stat input;
   dev_t proc_device;
-  bool uses_random_device;
+  bool admits_random_device;
   size_t count;
   struct cx_startup_file {
     unsigned call;

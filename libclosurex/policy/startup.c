@@ -10,8 +10,8 @@
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/emulate/seed/calls.h"
 #include "libclosurex/memory/mappings.h"
-#include "libclosurex/memory/pagemap.h"
-#include "libclosurex/memory/regions.h"
+#include "libclosurex/base/libraries.h"
+#include "libclosurex/core/remote.h"
 #include "libclosurex/policy/policy.h"
 #include "libclosurex/policy/startup-files.h"
 
@@ -20,7 +20,8 @@
 
 struct cx_startup {
   unsigned calls, call_limit;
-  bool used_randomness, may_use_channels, used_channels;
+  struct cx_call stop;
+  bool has_malloc_key, may_use_channels, used_channels;
   /* Its descriptors that a runner must not inherit, and the call that opened the first. */
   unsigned passing_count, passing_since;
   struct cx_startup_files files;
@@ -138,9 +139,13 @@ static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call 
   if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
   if (call->effects & CX_MAPS) return cx_pass_if(is_safe_for_memory(call));
   if (call->effects & ON_FILES) return on_files(call);
-  /* malloc asks for one word, to catch double frees with. */
-  if (call->effects & CX_READS_RANDOM)
-    startup->used_randomness |= call->arg[1] != sizeof(long) || call->arg[2] != GRND_NONBLOCK;
+  /* Runs must not share random bytes. But malloc asks for one word, to catch double frees with. */
+  if (call->effects & CX_READS_RANDOM) {
+    bool is_mallocs = !startup->has_malloc_key && call->arg[1] == sizeof(long) && call->arg[2] == GRND_NONBLOCK &&
+ cx_within((struct cx_range){call->arg[0], call->arg[0] + 1}, cx_libc().image);
+    startup->has_malloc_key = true;
+    return cx_pass_if(is_mallocs);
+  }
   return cx_pass_if(!(call->effects & ON_CHANNELS));
 }
 
@@ -156,12 +161,19 @@ static struct cx_verdict on_call(const struct cx_call *call) {
 static void end(const struct cx_call *call, ucontext_t *frame) {
   struct cx_state *state = cx_state();
   if (!call) cx_exit_now(1); /* what a signal has done cannot be skipped */
+  if (call->number == CX_FAULT && cx_startup_serve_fault(frame)) return;
+  if (!state->dispatch.must_end) state->startup->stop = *call;
   state->dispatch.must_end = true;
   if (!frame) return;
   cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->policy = NULL;
   state->dispatch.is_on = state->dispatch.selector = false;
   const char *name = cx_call_name(call->number);
+  if (call->number == CX_FAULT) name = "a fault";
+  if (cx_startup_free_clocks(frame)) {
+    name = "reading the clock";
+    state->startup->stop.effects = CX_READS_CLOCK;
+  }
   if (CX_FRAME_PC(frame) == (uintptr_t)cx_knock_end) name = (const char *)call->arg[0];
   cx_freeze_at(frame, name ? name : "an unknown call");
 }
@@ -175,6 +187,7 @@ bool cx_startup_begin(const struct stat *input, unsigned call_limit, bool with_c
   if (!startup) return false;
   startup->call_limit = call_limit;
   cx_startup_files_begin(&startup->files, input);
+  startup->files.admits_random_device = cx_is_seeded();
   CX_EACH_FD(fd) if (fd->number <= 2) fd->now.ops = &standard_stream;
   startup->may_use_channels = with_channels && cx_startup_channels_begin();
   return true;
@@ -194,20 +207,34 @@ bool cx_startup_may_end_here(unsigned *call_limit) {
   return !startup->passing_count;
 }
 
-static bool refuse(uintptr_t address, uint64_t bits, void *context) {
-  (void)address;
-  (void)bits;
-  (void)context;
-  return false;
-}
-
-bool cx_startup_ages(void) {
+void cx_append_startup_stop(char *buffer, size_t size) {
+  static const struct {
+    uint32_t effects;
+    const char *words;
+  } meanings[] = {
+      {CX_READS_CLOCK | CX_READS_USAGE, "reads the clock; with CLOSUREX_SEED that would not matter"},
+      {CX_READS_RANDOM, "asks for random bytes; with CLOSUREX_SEED that would not matter"},
+      {CX_READS_PID, "asks for its process id"},
+      {CX_STARTS_TASK, "starts a thread or a child"},
+      {CX_SETS_TIMER, "sets a timer"}};
   const struct cx_startup *startup = cx_state()->startup;
-  if (!startup || cx_is_seeded()) return false;
-  /* A fork leaves the vDSO's pages unmapped, so if one is there, the program has called it. */
-  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
-    if (region->vdso && !cx_pagemap_each(region->range, refuse, NULL)) return true;
-  return startup->used_randomness || startup->files.uses_random_device;
+  const struct cx_call *call = startup ? &startup->stop : NULL;
+  char path[256] = "";
+  struct stat file = {0};
+  if (!call || !call->effects) return;
+  for (size_t i = 0; i < CX_COUNT(meanings); i++)
+    if (call->effects & meanings[i].effects) {
+      cx_append(buffer, size, "before it reads its input, the program %s", meanings[i].words);
+      return;
+    }
+  cx_peek_path(call, path, sizeof path);
+  if (*path) cx_sys(stat, path, &file); else if (call->effects & CX_ON_FD) cx_sys(fstat, call->arg[0], &file);
+  if (cx_same_file(&file, &startup->files.input) || !cx_call_name(call->number)) return;
+  cx_append(buffer, size, "before it reads its input, the program ");
+  if (*path)
+    cx_append(buffer, size, call->effects & CX_READS_PATH ? "uses %s" : "changes %s", path);
+  else
+    cx_append(buffer, size, "calls %s", cx_call_name(call->number));
 }
 
 bool cx_startup_is_current(unsigned *call_limit) {

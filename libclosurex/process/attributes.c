@@ -1,27 +1,20 @@
 /* The process's attributes: working folder, umask, resource limits, name and the like. */
-#include <elf.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 
 #include "libclosurex/core/remote.h"
 
 struct cx_attributes {
-  long folder, umask, dumpable;
+  long folder, umask, dumpable, group, session;
+  int death_signal;
   char name[16];
   struct rlimit limits[RLIM_NLIMITS];
   const struct robust_list_head *robust_mutexes;
   bool has_spare_register;
   uintptr_t spare_register;
 };
-
-static bool has_spare_register(void) {
-  Elf64_auxv_t entries[64] = {0};
-  cx_read_file("/proc/self/auxv", (char *)entries, sizeof entries);
-  for (size_t i = 0; i < CX_COUNT(entries); i++)
-    if (entries[i].a_type == AT_HWCAP2) return entries[i].a_un.a_val & CX_HAS_SPARE_REGISTER;
-  return false;
-}
 
 static struct cx_outcome save(void) {
   struct cx_attributes *saved = CX_CREATE(attributes);
@@ -35,7 +28,11 @@ static struct cx_outcome save(void) {
     if (cx_sys(prlimit64, 0, resource, NULL, &saved->limits[resource]) < 0)
       cx_sys(getrlimit, resource, &saved->limits[resource]);
   cx_sys(get_robust_list, 0, &saved->robust_mutexes, &(size_t){0});
-  saved->has_spare_register = has_spare_register();
+  saved->has_spare_register = getauxval(AT_HWCAP2) & CX_HAS_SPARE_REGISTER;
+  saved->group = cx_sys(getpgid, 0);
+  saved->session = cx_sys(getsid, 0);
+  saved->death_signal = SIGKILL;
+  if (cx_state()->is_personal) cx_sys(prctl, PR_GET_PDEATHSIG, &saved->death_signal);
   if (saved->has_spare_register) saved->spare_register = cx_spare_register();
   return CX_OK;
 }
@@ -76,7 +73,7 @@ static bool clashes_with_our_filter(const struct cx_call *call) {
 /* A runner dies with the keeper, but a forked run would have no such signal. */
 static bool hides_our_death_signal(const struct cx_call *call) {
   return call->number == SYS_prctl && (int)call->arg[0] == PR_GET_PDEATHSIG &&
-         !cx_notes()->own_death_signal && cx_poke(call->arg[1], &(int){0}, sizeof(int)) == 0;
+         !cx_notes()->own_death_signal && cx_state()->attributes->death_signal == SIGKILL && cx_poke(call->arg[1], &(int){0}, sizeof(int)) == 0;
 }
 
 /* Files such as /proc/self/comm change the process. */
@@ -128,8 +125,8 @@ static struct cx_outcome restore(void) {
   if (cx_noted(CX_NOTE_PRCTL)) {
     cx_sys(prctl, PR_SET_DUMPABLE, saved->dumpable);
     cx_sys(prctl, PR_SET_NAME, saved->name);
-    cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    cx_sys(prctl, PR_SET_PTRACER, 0);
+    cx_sys(prctl, PR_SET_PDEATHSIG, saved->death_signal);
+    cx_sys(prctl, PR_SET_PTRACER, cx_state()->is_personal ? cx_state()->shared->keeper : 0);
   }
   return CX_OK;
 }
@@ -145,30 +142,35 @@ static void compare_text(const char *file, const char *key) {
   if (a && b && *a != *b) cx_differs("%s in /proc/PID/%s", key ? key : "a line", file);
 }
 
+static void check_self(void) {
+  const struct cx_attributes *saved = cx_state()->attributes;
+  char name[sizeof saved->name] = "";
+  cx_sys(prctl, PR_GET_NAME, name);
+  if (!cx_equal(name, saved->name)) cx_differs("the name");
+  if (cx_sys(getpgid, 0) != saved->group || cx_sys(getsid, 0) != saved->session)
+    cx_differs("the process group or the session");
+}
+
 static void check(void) {
   static const char *const keys[] = {
-      "Name:",
       "Umask:",
       "Uid:",
       "Gid:",
       "Groups:",
-      "NSpgid:",
-      "NSsid:",
-      "Threads:",
       "VmLck:",
       "CapEff:",
       "CapBnd:",
       "NoNewPrivs:",
-      "Seccomp_filters:",
       "Cpus_allowed:",
   };
   for (size_t i = 0; i < CX_COUNT(keys); i++) compare_text("status", keys[i]);
+  if (!cx_state()->is_personal) compare_text("status", "Seccomp_filters:");
   compare_text("limits", NULL);
   compare_text("timers", NULL);
   compare_text("personality", NULL);
   struct stat theirs = {0}, ours = {0};
-  cx_sys(stat, cx_runner_file("cwd").text, &theirs);
-  cx_sys(stat, "/proc/self/cwd", &ours);
+  cx_stat(cx_runner_file("cwd").text, &theirs);
+  cx_stat("/proc/self/cwd", &ours);
   if (!cx_same_file(&theirs, &ours)) cx_differs("the working folder");
 }
 
@@ -178,4 +180,4 @@ const struct cx_kind cx_attributes_kind = {CX_SETS_UMASK | CX_SETS_ATTRIBUTE | C
                                            on_call,
                                            save,
                                            .restore = restore,
-                                           .check = check};
+                                           .check_self = check_self, .check = check};

@@ -1,154 +1,204 @@
-/* The kernel's counts cannot be reset, so the keeper answers for it, less what earlier runs used.
- */
+/* CPU time and resource usage, which must count from the start of each run. The kernel's counts
+ * cannot be reset, so what earlier runs used is taken off its answers. */
 #include <sys/times.h>
 
 #include "libclosurex/core/remote.h"
-#include "libclosurex/process/process.h"
 
 enum {
   MICROS_PER_TICK = 10000,
   /* Under RLIMIT_CPU, whose unit is the second, a run may start with this much already spent. */
   TOLERATED_MICROS = 50000,
+  TOLERATED_PEAK_KB = 256,
 };
 
 /* A clock id below zero holds ~pid << 3, a bit for "thread", and the kind of time. */
 enum { PER_THREAD = 4, CLOCK_KIND = 3, SCHEDULER_TIME = 2, NOT_CPU_TIME = 3 };
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
-enum { MINFLT = 7, CMINFLT, MAJFLT, CMAJFLT, UTIME, STIME, CUTIME, CSTIME, RSS = 21, FIELDS };
+enum { MINFLT = 7, CMINFLT, MAJFLT, CMAJFLT, UTIME, STIME, CUTIME, CSTIME, FIELDS };
 
-static int64_t micros_of(const struct rusage *usage) {
-  return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000 + usage->ru_utime.tv_usec +
-         usage->ru_stime.tv_usec;
+static struct cx_usage *usage(void) { return &cx_state()->shared->usage; }
+
+static int64_t micros_in(struct timeval time) { return time.tv_sec * 1000000 + time.tv_usec; }
+
+static struct timeval as_timeval(int64_t micros) {
+  return (struct timeval){CX_MAX(micros, 0) / 1000000, CX_MAX(micros, 0) % 1000000};
+}
+
+static int64_t micros_of(const struct rusage *used) {
+  return micros_in(used->ru_utime) + micros_in(used->ru_stime);
+}
+
+/* ---- Between runs ---- */
+
+static void reset_peak(void) {
+  long fd = cx_open("/proc/self/clear_refs", O_WRONLY);
+  cx_sys(write, fd, "5", 1);
+  cx_sys(close, fd);
+  cx_sys(getrusage, RUSAGE_SELF, &usage()->process);
+  usage()->floor_kb = usage()->process.ru_maxrss;
 }
 
 static struct cx_outcome restore(void) {
-  const struct rusage *thread = &cx_state()->run.usage;
-  struct cx_usage *usage = &cx_state()->shared->usage;
-  if (!usage->used) usage->has_cpu_limit = cx_limit(RLIMIT_CPU) != RLIM_INFINITY;
-  usage->used = true;
-  usage->thread = *thread;
-  usage->had_threads |= cx_noted(CX_NOTE_THREAD);
-  if (usage->had_threads) cx_sys(getrusage, RUSAGE_SELF, &usage->process);
-  if (cx_noted(CX_NOTE_CHILD)) {
-    usage->had_children = true;
-    cx_sys(getrusage, RUSAGE_CHILDREN, &usage->children);
-  }
-  return !usage->has_cpu_limit ||
-                 micros_of(usage->had_threads ? &usage->process : thread) < TOLERATED_MICROS
-             ? CX_OK
-             : cx_must_replace(CX_CAUSE_CPU_LIMIT);
+  struct cx_usage *start = usage();
+  if (!start->used) start->has_cpu_limit = cx_limit(RLIMIT_CPU) != RLIM_INFINITY;
+  start->used = true;
+  start->peak_kb = 0;
+  start->thread = start->process = cx_state()->run.usage;
+  if (!start->floor_kb || start->process.ru_maxrss > start->floor_kb + TOLERATED_PEAK_KB) reset_peak();
+  start->had_threads |= cx_noted(CX_NOTE_THREAD);
+  if (start->had_threads) cx_sys(getrusage, RUSAGE_THREAD, &start->thread);
+  if (cx_noted(CX_NOTE_CHILD)) cx_sys(getrusage, RUSAGE_CHILDREN, &start->children);
+  return start->has_cpu_limit && micros_of(&start->process) - cx_state()->carried_micros * cx_state()->is_personal >= TOLERATED_MICROS
+             ? cx_must_replace(CX_CAUSE_CPU_LIMIT)
+             : CX_OK;
 }
 
-static const struct rusage *process_start(void) {
-  const struct cx_usage *usage = &cx_state()->shared->usage;
-  return usage->had_threads ? &usage->process : &usage->thread;
+static void recover(void) { *usage() = (struct cx_usage){0}; }
+
+/* ---- The keeper reads in /proc what a hook gets from the call itself ---- */
+
+static long status_field(const char *name) {
+  char text[4096];
+  cx_read_file(cx_runner_file("status").text, text, sizeof text);
+  const char *at = cx_find(text, name);
+  if (at) at += cx_length(name);
+  return at ? (long)cx_parse(&at, 10) : 0;
 }
 
-clock_t cx_cputime_clock(void) {
-  struct timespec now = {0};
-  if (cx_in_run())
-    return CX_MAX(cx_clock(CLOCK_PROCESS_CPUTIME_ID) - micros_of(process_start()), 0);
-  struct cx_call call = {.number = SYS_clock_gettime, {CLOCK_PROCESS_CPUTIME_ID, (uintptr_t)&now}};
-  if (cx_program_call(&call) < 0) return -1;
-  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-static int64_t process_micros(void) {
-  clockid_t clock = (clockid_t)(~(unsigned)cx_runner() << 3 | SCHEDULER_TIME);
-  return CX_MAX(cx_clock(clock) - micros_of(process_start()), 0);
-}
-
-static int64_t main_thread_micros(void) {
-  char text[64];
+static int64_t remote_micros(int who) {
+  char name[40], text[64];
   const char *at = text;
-  if (!cx_noted(CX_NOTE_THREAD) ||
-      cx_read_file(cx_runner_file("schedstat").text, text, sizeof text) <= 0)
-    return process_micros();
-  return CX_MAX((int64_t)cx_parse(&at, 10) / 1000 - micros_of(&cx_state()->shared->usage.thread),
-                0);
+  cx_format(name, "task/%d/schedstat", cx_state()->shared->main_thread);
+  if (who == RUSAGE_THREAD && (usage()->had_threads || cx_noted(CX_NOTE_THREAD)) &&
+      cx_read_file(cx_runner_file(name).text, text, sizeof text) > 0)
+    return (int64_t)cx_parse(&at, 10) / 1000;
+  return cx_clock((clockid_t)(~(unsigned)cx_runner() << 3 | SCHEDULER_TIME));
 }
 
-static void read_fields(int64_t fields[FIELDS]) {
+/* Its split between user and system time is too coarse for one run; all counts as the user's. */
+static struct rusage remote_usage(int who, const struct rusage *start) {
   char text[1024];
+  int64_t fields[FIELDS];
   const char *at = text + CX_MAX(cx_read_file(cx_runner_file("stat").text, text, sizeof text), 0);
   while (at > text && *at != ')') at--;
   for (int i = 0; i < FIELDS; i++) {
     while (*at && *at != ' ') at++;
     fields[i] = (int64_t)cx_parse(&at, 10);
   }
+  bool children = who == RUSAGE_CHILDREN;
+  int64_t micros = children ? (fields[CUTIME] + fields[CSTIME]) * MICROS_PER_TICK : remote_micros(who);
+  struct rusage now = *start;
+  now.ru_utime = as_timeval(micros - micros_in(start->ru_stime));
+  now.ru_minflt = fields[children ? CMINFLT : MINFLT];
+  now.ru_majflt = fields[children ? CMAJFLT : MAJFLT];
+  if (!children) now.ru_maxrss = status_field("VmHWM:");
+  return now;
 }
 
-static int64_t children_micros(const int64_t fields[FIELDS]) {
-  int64_t before = micros_of(&cx_state()->shared->usage.children);
-  return cx_noted(CX_NOTE_CHILD)
-             ? CX_MAX((fields[CUTIME] + fields[CSTIME]) * MICROS_PER_TICK - before, 0)
-             : 0;
+/* ---- Answers ---- */
+
+static const struct rusage *start_of(int who) {
+  return who == RUSAGE_CHILDREN ? &usage()->children
+         : who == RUSAGE_THREAD ? &usage()->thread
+                                : &usage()->process;
 }
 
-static struct cx_verdict give(uintptr_t address, const void *data, size_t size) {
-  long error = cx_poke(address, data, size);
-  return error && error != -EFAULT ? CX_REFUSED : cx_answer(error);
+static int64_t carried(int who) {
+  bool has_it = cx_state()->is_personal && !usage()->used;
+  return who == RUSAGE_CHILDREN || has_it ? 0 : cx_state()->carried_micros;
+}
+
+static void make_own(struct rusage *now, int who) {
+  const struct rusage *start = start_of(who);
+  now->ru_utime = as_timeval(micros_in(now->ru_utime) - micros_in(start->ru_utime) + carried(who));
+  now->ru_stime = as_timeval(micros_in(now->ru_stime) - micros_in(start->ru_stime));
+  now->ru_minflt -= start->ru_minflt;
+  now->ru_majflt -= start->ru_majflt;
+  now->ru_inblock -= start->ru_inblock;
+  now->ru_oublock -= start->ru_oublock;
+  now->ru_nvcsw -= start->ru_nvcsw;
+  now->ru_nivcsw -= start->ru_nivcsw;
+  if (who != RUSAGE_CHILDREN)
+    now->ru_maxrss = usage()->peak_kb = CX_MAX(usage()->peak_kb, now->ru_maxrss - usage()->spare_kb);
+  else if (!cx_noted(CX_NOTE_CHILD))
+    now->ru_maxrss = 0;
+}
+
+static struct rusage own_usage(const struct cx_call *call, int who) {
+  struct rusage now = {0};
+  if (call->reported)
+    now = remote_usage(who, start_of(who));
+  else
+    cx_sys(getrusage, who, &now);
+  make_own(&now, who);
+  return now;
+}
+
+/* A hook has made the call, and so knows that the address is good. */
+static struct cx_verdict give(const struct cx_call *call, uintptr_t address, const void *data,
+                              size_t size, long result) {
+  long error = call->reported ? cx_poke(address, data, size) : 0;
+  if (!call->reported) cx_copy((void *)address, data, size);
+  return error && error != -EFAULT ? CX_REFUSED : cx_answer(error ? error : result);
 }
 
 static struct cx_verdict answer_clock(const struct cx_call *call) {
   int clock = (int)call->arg[0];
+  bool is_thread = clock < 0 ? clock & PER_THREAD : clock == CLOCK_THREAD_CPUTIME_ID;
   pid_t whose = clock < 0 ? ~(clock >> 3) : 0;
-  bool thread = clock < 0 ? clock & PER_THREAD : clock == CLOCK_THREAD_CPUTIME_ID;
-  if (!whose) whose = thread ? call->reported : cx_runner();
-  if (whose != cx_runner() || (clock < 0 && (clock & CLOCK_KIND) == NOT_CPU_TIME)) return CX_PASSED;
-  int64_t micros = thread ? main_thread_micros() : process_micros();
-  struct timespec time = {micros / 1000000, micros % 1000000 * 1000};
-  return give(call->arg[1], &time, sizeof time);
+  bool is_ours = whose ? whose == (is_thread ? cx_state()->shared->main_thread : cx_runner())
+                       : !is_thread || call->caller == CX_MAIN_THREAD;
+  if (!is_ours || (clock < 0 && (clock & CLOCK_KIND) == NOT_CPU_TIME)) return CX_PASSED;
+  int who = is_thread ? RUSAGE_THREAD : RUSAGE_SELF;
+  long result = call->reported ? 0 : cx_make_call(call);
+  if (result < 0) return cx_answer(result);
+  const struct timespec *raw = (const void *)call->arg[1];
+  int64_t nanos = call->reported ? remote_micros(who) * 1000 : raw->tv_sec * 1000000000 + raw->tv_nsec;
+  nanos = CX_MAX(nanos + (carried(who) - micros_of(start_of(who))) * 1000, 0);
+  struct timespec time = {nanos / 1000000000, nanos % 1000000000};
+  return give(call, call->arg[1], &time, sizeof time, 0);
 }
 
-/* The split between user and system time is too coarse for one run; all counts as the user's. */
 static struct cx_verdict answer_getrusage(const struct cx_call *call) {
-  const struct cx_usage *usage = &cx_state()->shared->usage;
   int who = (int)call->arg[0];
-  bool children = who == RUSAGE_CHILDREN;
-  if (children ? !usage->had_children
-               : who != RUSAGE_SELF && (who != RUSAGE_THREAD || call->caller != CX_MAIN_THREAD))
+  if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN &&
+      (who != RUSAGE_THREAD || call->caller != CX_MAIN_THREAD))
     return CX_PASSED;
-  int64_t fields[FIELDS];
-  read_fields(fields);
-  int64_t micros = children             ? children_micros(fields)
-                   : who == RUSAGE_SELF ? process_micros()
-                                        : main_thread_micros();
-  const struct rusage *start = children ? &usage->children : process_start();
-  struct rusage now = {.ru_utime = {micros / 1000000, micros % 1000000}};
-  now.ru_minflt = fields[children ? CMINFLT : MINFLT] - start->ru_minflt;
-  now.ru_majflt = fields[children ? CMAJFLT : MAJFLT] - start->ru_majflt;
-  if (!children) now.ru_maxrss = fields[RSS] * (long)(CX_PAGE / 1024);
-  if (children && cx_noted(CX_NOTE_CHILD)) now.ru_maxrss = start->ru_maxrss;
-  return give(call->arg[1], &now, sizeof now);
+  if (call->reported) {
+    struct rusage now = own_usage(call, who);
+    return give(call, call->arg[1], &now, sizeof now, 0);
+  }
+  long result = cx_make_call(call);
+  if (result == 0) make_own((struct rusage *)call->arg[1], who);
+  return cx_answer(result);
 }
 
 static struct cx_verdict answer_times(const struct cx_call *call) {
   if (!call->arg[0]) return CX_PASSED;
-  int64_t fields[FIELDS];
-  read_fields(fields);
-  struct tms ticks = {.tms_utime = process_micros() / MICROS_PER_TICK,
-                      .tms_cutime = children_micros(fields) / MICROS_PER_TICK};
-  struct cx_verdict verdict = give(call->arg[0], &ticks, sizeof ticks);
-  if (!verdict.result) verdict.result = cx_sys(times, NULL);
-  return verdict;
+  long result = cx_sys(times, call->reported ? 0 : call->arg[0]);
+  if (result == -EFAULT) return cx_answer(result);
+  struct rusage own = own_usage(call, RUSAGE_SELF), children = own_usage(call, RUSAGE_CHILDREN);
+  struct tms ticks = {micros_in(own.ru_utime) / MICROS_PER_TICK, micros_in(own.ru_stime) / MICROS_PER_TICK,
+                      micros_in(children.ru_utime) / MICROS_PER_TICK, micros_in(children.ru_stime) / MICROS_PER_TICK};
+  return give(call, call->arg[0], &ticks, sizeof ticks, result);
 }
 
 /* The kernel holds the limit against the runner's whole life, so add what is already spent. */
 static struct cx_verdict answer_limit(const struct cx_call *call) {
   bool is_prlimit = call->number == SYS_prlimit64;
-  int64_t spent = micros_of(process_start());
+  int64_t spent = micros_of(&usage()->process);
   struct rlimit limit = {0}, old = {0};
+  if (!call->reported) return CX_REFUSED;
   cx_retire(cx_must_replace(CX_CAUSE_CPU_LIMIT));
   if (spent < TOLERATED_MICROS) return CX_PASSED;
   long error = cx_peek(&limit, call->arg[is_prlimit ? 2 : 1], sizeof limit);
-  if (error) return error == -EFAULT ? CX_PASSED : CX_REFUSED;
+  if (error) return cx_pass_if(error == -EFAULT);
   rlim_t extra = (spent + 999999) / 1000000;
   if (limit.rlim_cur < RLIM_INFINITY - extra) limit.rlim_cur += extra;
   if (limit.rlim_max < RLIM_INFINITY - extra) limit.rlim_max += extra;
   long result = cx_sys(prlimit64, cx_runner(), RLIMIT_CPU, &limit, &old);
-  return result == 0 && is_prlimit && call->arg[3] ? give(call->arg[3], &old, sizeof old)
+  return result == 0 && is_prlimit && call->arg[3] ? give(call, call->arg[3], &old, sizeof old, 0)
                                                    : cx_answer(result);
 }
 
@@ -160,15 +210,11 @@ static bool sets_cpu_limit(const struct cx_call *call) {
 }
 
 static struct cx_verdict on_call(const struct cx_call *call) {
-  if (call->effects & CX_SETS_ATTRIBUTE && !sets_cpu_limit(call)) return CX_PASSED;
-  if (!call->reported) return CX_REFUSED;
-  if (call->effects & CX_SETS_ATTRIBUTE) return answer_limit(call);
-  if (!cx_state()->shared->usage.used) return CX_PASSED;
+  if (call->effects & CX_SETS_ATTRIBUTE) return sets_cpu_limit(call) ? answer_limit(call) : CX_PASSED;
+  if (call->reported && !usage()->used) return CX_PASSED; /* it may not reach the memory */
   if (call->number == SYS_times) return answer_times(call);
   return call->number == SYS_getrusage ? answer_getrusage(call) : answer_clock(call);
 }
-
-static void recover(void) { cx_state()->shared->usage = (struct cx_usage){0}; }
 
 const struct cx_kind cx_cputime_kind = {CX_READS_USAGE | CX_SETS_ATTRIBUTE, .on_call = on_call,
                                         .restore = restore, .recover = recover};

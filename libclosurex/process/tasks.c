@@ -21,7 +21,7 @@ static void note_start(const struct cx_call *call) {
     cx_note(CX_NOTE_THREAD | CX_NOTE_CHILD);
     cx_retire(cx_must_replace((int)call->number));
   } else if (flags & CLONE_THREAD) {
-    cx_note(CX_NOTE_THREAD | CX_NOTE_SCAN);
+    cx_note(CX_NOTE_THREAD);
     notes->threads_started++;
   } else {
     cx_note(CX_NOTE_CHILD | CX_NOTE_SCAN);
@@ -39,8 +39,22 @@ static void note_start(const struct cx_call *call) {
   }
 }
 
+/* If the hook cannot end the run, the process stops, and its parent ends it. */
+static void stop(const struct cx_call *call) {
+  struct cx_state *state = cx_state();
+  if (!state->ends_at_a_stop || call->reported || (pid_t)call->arg[0] != state->pid || !cx_in_run())
+    return;
+  cx_set_mask(~0UL);
+  state->gate.is_open = true;
+  cx_exit(0);
+}
+
+void cx_end_runs_at_a_stop(void) { cx_state()->ends_at_a_stop = true; }
+
 static struct cx_verdict on_call(const struct cx_call *call) {
-  if (call->caller == CX_DESCENDANT) {
+  if (call->effects & CX_STOPS) {
+    stop(call);
+  } else if (call->caller == CX_DESCENDANT) {
     if (call->effects & CX_STARTS_TASK && cx_noted(CX_NOTE_CHILD)) cx_note(CX_NOTE_GRANDCHILD);
     if (call->effects & CX_ENDS_TASK && call->number != SYS_exit) cx_notes()->shares_memory = false;
   } else if (call->effects & CX_STARTS_TASK) {
@@ -61,13 +75,14 @@ bool cx_tasks_no_orphans(void) {
   while (cx_sys(waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
          info.si_pid && info.si_pid != cx_runner())
     cx_sys(wait4, info.si_pid, NULL, __WALL);
+  if (cx_state()->is_personal) return false; /* they have not come to us */
   if (cx_read_file("/proc/thread-self/children", children, sizeof children) <= 0) return false;
   return (pid_t)cx_parse(&at, 10) == cx_runner() && !cx_parse(&at, 10);
 }
 
 long cx_thread_count(void) {
   struct stat info = {0};
-  return cx_sys(stat, "/proc/self/task", &info) < 0 ? -1 : (long)info.st_nlink - 2;
+  return cx_stat("/proc/self/task", &info) < 0 ? -1 : (long)info.st_nlink - 2;
 }
 
 /* pthread_join() returns a moment before the thread is gone. */
@@ -95,8 +110,13 @@ static struct cx_outcome restore(void) {
     return cx_must_replace(CX_CAUSE_THREAD_ALIVE);
   if (cx_noted(CX_NOTE_CHILD) && !children_have_ended())
     return cx_must_replace(CX_CAUSE_CHILD_ALIVE);
-  return cx_runner_outcome();
+  /* A signal handler that has left a hook for good has left our records half written. */
+  return cx_state()->gate.is_open ? cx_runner_outcome() : cx_must_replace(CX_CAUSE_INTERRUPTED);
 }
 
-const struct cx_kind cx_tasks_kind = {CX_STARTS_TASK | CX_ENDS_TASK | CX_SETS_THREAD,
-                                      CX_STARTS_TASK | CX_ENDS_TASK, on_call, .restore = restore};
+static void check_self(void) {
+  if (cx_thread_count() != 1) cx_differs("the number of threads");
+}
+
+const struct cx_kind cx_tasks_kind = {CX_STARTS_TASK | CX_ENDS_TASK | CX_SETS_THREAD | CX_STOPS,
+                                      CX_STARTS_TASK | CX_ENDS_TASK, on_call, .restore = restore, .check_self = check_self};

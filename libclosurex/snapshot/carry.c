@@ -1,6 +1,7 @@
-/* A fork drops threads, children, timers and locks, shares pipes and shared mappings, and changes
- * the pid. Under the fork server each run would make its own, so a program that has any of them
- * since the origin cannot be frozen here. */
+/* Under the fork server each run makes its own children, timers, locks and shared mappings, so a
+ * program that has any since the origin cannot be frozen here. What merely belongs to its process
+ * can stay, if that process is itself the runner. */
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "libclosurex/descriptors/channels/channels.h"
@@ -13,12 +14,13 @@
 #define THREAD_CPU_CLOCK 6
 
 /* Shared by the origin's children. An id can be learnt with no hook reached, but a word may also
- * equal it by chance. So one child notes where its id lies, and the next looks for its own there.
- */
+ * equal it by chance, as small pids often do. So each child notes where its id lies, and the next
+ * looks for its own there. */
+enum { MOST_SIGHTINGS = 8000 };
 static struct sightings {
-  pid_t by;
+  bool has_looked;
   unsigned count;
-  const uint32_t *places[500];
+  const uint32_t *places[MOST_SIGHTINGS]; /* in order */
 } * sightings;
 static size_t origin_shared_bytes;
 
@@ -72,70 +74,71 @@ static const char *problem_with(const struct cx_fd *fd) {
 
 struct search {
   uint32_t id;
-  uintptr_t own_copy;
+  const pid_t *own_copy;
   struct cx_range range;
-  bool any_copy, may_know_id;
+  unsigned count, next; /* of its own sightings; of the first child's */
+  bool is_first, is_stored;
 };
 
-/* For a word that holds the id: whether that is more than chance. */
-static bool is_copy(const struct search *search, const uint32_t *word) {
-  if (search->any_copy || !search->may_know_id) return search->any_copy;
-  if (!sightings) return true;
-  if (!sightings->by) sightings->by = (pid_t)search->id;
-  if (sightings->by == (pid_t)search->id && sightings->count < CX_COUNT(sightings->places)) {
-    sightings->places[sightings->count++] = word;
-    return false;
-  }
-  for (unsigned i = 0; i < sightings->count; i++)
-    if (sightings->places[i] == word) return true;
-  return sightings->count == CX_COUNT(sightings->places);
+static void look_at(struct search *search, const uint32_t *word) {
+  /* pthread_getcpuclockid() makes no call. */
+  if ((*word != search->id && *word != (~search->id << 3 | THREAD_CPU_CLOCK)) ||
+      (const pid_t *)word == search->own_copy)
+    return;
+  if (search->is_first && search->count < MOST_SIGHTINGS) sightings->places[search->count++] = word;
+  while (search->next < sightings->count && sightings->places[search->next] < word) search->next++;
+  search->is_stored |= search->is_first || (search->next < sightings->count
+                                                ? sightings->places[search->next] == word
+                                                : sightings->count == MOST_SIGHTINGS);
 }
 
-bool cx_carry_needs_second_look(void) { return sightings && sightings->by == cx_sys(gettid); }
-
-/* glibc's recursive and error-checking mutexes, and write locks, store their owner with no call.
- * A mutex is {lock, count, owner, users, kind}; a write lock has its owner in the seventh word. */
-static bool is_lock_owner(const uint32_t *word, const uint32_t *first) {
-  bool mutex = word - 2 >= first && word[-2] && word[1] && word[2] && word[2] < 1024;
-  bool write_lock = word - 6 >= first && (word[-6] & 3) == 3 && word[-6] < 1 << 16;
-  return (uintptr_t)word % 8 == 0 && (mutex || write_lock);
-}
-
-static bool lacks_id(uintptr_t page, uint64_t bits, void *context) {
-  const struct search *search = context;
-  if (!cx_page_is_written(bits)) return true;
+static bool look_at_page(uintptr_t page, uint64_t bits, void *context) {
+  struct search *search = context;
   struct cx_range part = cx_intersect((struct cx_range){page, page + CX_PAGE}, search->range);
-  const uint32_t *last = (const uint32_t *)search->range.end - 3;
-  uint32_t clock = ~search->id << 3 | THREAD_CPU_CLOCK; /* pthread_getcpuclockid() makes no call */
-  for (const uint32_t *word = (const uint32_t *)part.start; (uintptr_t)word < part.end; word++) {
-    if (*word == clock) return false;
-    if (*word == search->id && (uintptr_t)word != search->own_copy &&
-        ((word <= last && is_lock_owner(word, (const uint32_t *)search->range.start)) ||
-         is_copy(search, word)))
-      return false;
-  }
+  for (uintptr_t at = part.start; at < part.end && cx_page_is_written(bits); at += sizeof(uint32_t))
+    look_at(search, (const uint32_t *)at);
   return true;
 }
 
+/* The first child cannot tell chance from a copy, and so takes the way that is right for both. */
 static bool has_stored_id(void) {
-  struct search search = {.id = cx_sys(gettid),
-                          .own_copy = (uintptr_t)cx_find_thread_id(),
-                          .any_copy = cx_state()->asked_for_pid,
-                          .may_know_id = !cx_state()->startup};
   const ucontext_t *frame = cx_state()->frame;
-  for (int i = 0; i < CX_KEPT_REGISTERS; i++) {
-    const long long *kept = &CX_FRAME_KEPT(frame, i);
-    if ((uint32_t)*kept == search.id && is_copy(&search, (const uint32_t *)kept)) return true;
-  }
+  if (!sightings || cx_state()->pid_asker == cx_sys(getpid)) return true;
+  struct search search = {cx_sys(gettid), cx_find_thread_id(), .is_first = !sightings->has_looked};
+  for (int i = 0; i < CX_KEPT_REGISTERS; i++)
+    search.is_stored |= (uint32_t)CX_FRAME_KEPT(frame, i) == search.id;
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++) {
     if (!cx_region_is_tracked(region) || !region->unshared ||
         cx_size(region->range) > 1024 * CX_GIB || cx_scan_is_too_wide(region))
       continue;
     search.range = region->range;
-    if (region->stack) search.range.start = (CX_FRAME_SP(frame) - CX_RED_ZONE) & ~3UL;
-    if (!cx_scan_region(region, lacks_id, &search)) return true;
+    if (region->stack) search.range.start = CX_MAX(region->range.start, (CX_FRAME_SP(frame) - CX_RED_ZONE) & ~3UL);
+    cx_scan_region(region, look_at_page, &search);
   }
-  return cx_carry_needs_second_look();
+  if (search.is_first) sightings->count = search.count;
+  sightings->has_looked = true;
+  return search.is_stored;
+}
+
+static const char *find_personal(void) {
+  struct stat proc = {0};
+  int is_reaper = 0, death_signal = SIGKILL;
+  char status[2048];
+  pid_t pid = (pid_t)cx_sys(getpid);
+  cx_stat("/proc/self", &proc);
+  cx_sys(prctl, PR_GET_CHILD_SUBREAPER, &is_reaper);
+  cx_sys(prctl, PR_GET_PDEATHSIG, &death_signal);
+  cx_read_file("/proc/self/status", status, sizeof status);
+  const char *locked = cx_find(status, "VmLck:");
+  if (locked) locked += cx_length("VmLck:");
+  if (cx_sys(getpgid, 0) == pid) return "leads a process group";
+  if (is_reaper || death_signal != SIGKILL || (locked && cx_parse(&locked, 10)))
+    return "has settings that a fork does not pass on";
+  CX_EACH_FD(fd) {
+    if (fd->age == CX_YOUNG && fd->device == proc.st_dev) return "has a file in /proc open";
+    if (cx_sys(fcntl, fd->number, F_GETOWN) == pid) return "is signalled by a descriptor";
+  }
+  return has_stored_id() ? "may have stored its process id" : NULL;
 }
 
 static const char *find_problem(void) {
@@ -153,16 +156,26 @@ static const char *find_problem(void) {
   return problem;
 }
 
-struct cx_outcome cx_can_carry(void) {
-  bool was_traced = cx_state()->startup; /* which prevents most problems */
+/* A traced start-up has changed only those that it says; a fork handler may have made new ones. */
+static bool may_have_changed_channels(bool ran_freely) {
+  if (ran_freely || (cx_state()->startup && cx_startup_used_channels())) return true;
+  CX_EACH_FD(fd) {
+    bool is_channel = !fd->type || fd->type == S_IFIFO || fd->type == S_IFSOCK;
+    if (is_channel && fd->age == CX_YOUNG && !cx_channel_is_as_renewed(fd->number, fd->inode)) return true;
+  }
+  return false;
+}
+
+struct cx_outcome cx_can_carry(bool ran_freely, const char **personal) {
   CX_TRY(cx_fds_survey(CX_YOUNG));
-  const char *problem = was_traced ? NULL : find_problem();
+  const char *problem = find_problem();
   if (problem) return cx_must_move(problem);
   CX_TRY(cx_regions_read());
   CX_TRY(cx_pagemap_prepare());
   if (has_used_shared_memory()) return cx_must_move("has mapped or used shared memory");
-  if (has_stored_id()) return cx_must_move("has stored its process id, or holds a lock that has");
-  if ((!was_traced || cx_startup_used_channels()) && !cx_channels_carry())
+  if (cx_startup_may_have_read_clock()) return cx_must_move("has read the clock");
+  if (may_have_changed_channels(ran_freely) && !cx_channels_carry())
     return cx_must_move("has a pipe, a socket or the like that cannot be put back exactly");
+  *personal = find_personal();
   return CX_OK;
 }

@@ -6,12 +6,14 @@
 #include "libclosurex/snapshot/carry.h"
 
 extern const struct cx_kind cx_tasks_kind, cx_attributes_kind, cx_descriptors_kind, cx_memory_kind,
-    cx_cputime_kind, cx_signals_kind;
+    cx_cputime_kind, cx_signals_kind, cx_credentials_kind, cx_leftovers_kind;
 
 /* In the order in which they see a call, are saved and are restored. */
 static const struct cx_kind *const kinds[] = {
     &cx_remote_kind,
     &cx_tasks_kind,      /* nothing can be restored while they run */
+    &cx_credentials_kind,
+    &cx_leftovers_kind,
     &cx_attributes_kind, /* a run's limits may forbid the rest */
     &cx_descriptors_kind,
     &cx_memory_kind,
@@ -28,10 +30,14 @@ struct cx_outcome cx_create(uint32_t disabled) {
 }
 
 struct cx_outcome cx_origin_prepare(void) {
-  CX_TRY(cx_fds_survey(CX_OLD));
+  cx_use_held_proc();
+  struct cx_outcome outcome = cx_fds_survey(CX_OLD);
   int highest = 0;
-  CX_EACH_FD(fd) highest = fd->number;
-  cx_place_hidden_fds(highest + 1);
+  struct rlimit limit = {0};
+  cx_sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+  CX_EACH_FD(fd) if ((rlim_t)fd->number < limit.rlim_max || !limit.rlim_max) highest = fd->number;
+  cx_place_hidden_fds(highest + 1, cx_state()->fds->count);
+  CX_TRY(outcome);
   cx_hooks_install();
   return CX_OK;
 }

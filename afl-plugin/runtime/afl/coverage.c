@@ -13,6 +13,11 @@ struct coverage {
 bool coverage_prepare(void) {
   struct coverage *self = afl()->coverage = cx_allocate(sizeof *self, false);
   if (!self) return false;
+  /* A -w server runs between a run and the look at its coverage, and must leave the map alone. */
+  if (afl()->fuzzer.role == SERVER_SANITIZER) {
+    self->map = (uint64_t *)__afl_area_ptr;
+    return true;
+  }
   /* While a program has coverage switched off, the pointer leads to a private stand-in. */
   uint8_t *current = __afl_area_ptr;
   __afl_coverage_on();

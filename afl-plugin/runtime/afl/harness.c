@@ -16,7 +16,7 @@ static void begin_iteration(void) {
   /* As under AFL++, what came before the loop is not counted. */
   cx_zero(__afl_area_ptr, __afl_map_size);
   __afl_area_ptr[0] = 1;
-  __afl_prev_loc = 0;
+  cx_zero(&__afl_prev_loc, CX_LINKED_SIZE(__afl_prev_loc)); /* an array, in most versions */
 }
 
 int harness_next_iteration(unsigned count) {

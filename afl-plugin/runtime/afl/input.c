@@ -13,6 +13,7 @@ struct input {
   enum route route;
   bool may_ask, asked;
   int fd;
+  size_t *last_size; /* shared */
   struct stat file; /* as we made or found it */
   char path[1600], spelling[1600];
 };
@@ -88,7 +89,7 @@ void input_find_route(void) {
     if (folders[i] && find_path(self, &options, folders[i])) self->route = find_route(self);
   /* afl-fuzz 4 feeds a second binary only in the way that the main binary has chosen. */
   self->may_ask = self->route != ROUTE_UNKNOWN && afl_variable("__AFL_SHM_FUZZ_ID") &&
-                  !options.has_other_binary && !afl()->fuzzer.is_cmplog_server &&
+                  !options.has_other_binary && afl()->fuzzer.role == SERVER_MAIN &&
                   !mutators_may_deliver() && !options.has_large_inputs && cx_uses(CX_SHARED_INPUT);
 }
 
@@ -108,16 +109,28 @@ static bool has_delivery_calls(void) {
   return true;
 }
 
+/* AFL++ gives up if it cannot, as after the program has changed its user or its root. */
+static bool can_attach(void) {
+  const char *id = afl_variable("__AFL_SHM_FUZZ_ID");
+  char path[128];
+  cx_format(path, "/dev/shm%s", id);
+  if (*id == '/') return cx_sys(faccessat2, AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) == 0;
+  long place = cx_sys(shmat, cx_parse(&id, 10), NULL, 0);
+  if (!cx_failed(place)) cx_sys(shmdt, place);
+  return !cx_failed(place);
+}
+
 void input_choose(void) {
   struct input *self = input();
   struct stat now = {0};
   if (!self) return;
+  self->last_size = cx_allocate(sizeof *self->last_size, true);
   /* A program that reads shared memory itself does so without a call that we could see. One that
    * has moved its standard input may read it under any number. */
   if (__afl_sharedmem_fuzzing || (self->route == ROUTE_STDIN &&
                                   (cx_sys(fstat, 0, &now) < 0 || !cx_same_file(&now, &self->file))))
     self->route = ROUTE_UNKNOWN;
-  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room() || !has_delivery_calls())
+  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room() || !can_attach() || !has_delivery_calls())
     return;
   self->fd = (int)cx_hide_fd(self->route == ROUTE_STDIN ? cx_sys(dup, 0) : open_file(self));
   self->asked = self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 &&
@@ -225,9 +238,24 @@ static long look_after_file(struct input *self, struct stat *now) {
   return result;
 }
 
+/* The fuzzer leaves the tail of earlier inputs there, which a program that reads too far would see.
+ * Another server may have had a longer one than the last that we know of. */
+static void clear_tail(size_t *last_size) {
+  enum { STEP = 256 };
+  static const uint8_t zeros[STEP];
+  size_t size = CX_MIN(*__afl_fuzz_len, (uint32_t)AFL_MAX_INPUT), end = CX_MAX(*last_size, size);
+  for (size_t more = 0; (more = CX_MIN(AFL_MAX_INPUT - end, (size_t)STEP)) &&
+                        cx_common(__afl_fuzz_ptr + end, zeros, more) < more;)
+    end += more;
+  if (end > size) cx_zero(__afl_fuzz_ptr + size, end - size);
+  *last_size = size;
+}
+
 long input_deliver(void) {
   struct input *self = input();
+  if (self && self->last_size && __afl_fuzz_ptr && !self->asked) clear_tail(self->last_size);
   if (!input_is_copied()) return 0;
+  if (cx_take_file_marks()) input_discard_file();
   struct stat now = {0};
   long result =
       self->route == ROUTE_FILE ? look_after_file(self, &now) : cx_sys(fstat, self->fd, &now);
@@ -239,11 +267,20 @@ long input_deliver(void) {
   return CX_MIN(result, 0);
 }
 
+bool input_was_read(void) {
+  return (__afl_fuzz_ptr && !input_is_copied()) ||
+         (input() && input()->route == ROUTE_STDIN && cx_sys(lseek, 0, 0, SEEK_CUR) > 0);
+}
+
 void input_rewind(void) {
   struct stat info = {0};
   if (cx_sys(fstat, 0, &info) == 0 && S_ISREG(info.st_mode)) cx_sys(lseek, 0, 0, SEEK_SET);
 }
 
 void input_discard_file(void) {
-  if (input_is_copied() && input()->route == ROUTE_FILE) cx_sys(unlink, input()->path);
+  if (!input_is_copied()) return;
+  if (input()->route == ROUTE_FILE)
+    cx_sys(unlink, input()->path);
+  else
+    cx_sys(ftruncate, input()->fd, 0);
 }

@@ -23,7 +23,7 @@ void fuzzer_look(struct fuzzer *fuzzer, char **arguments, char **environment) {
                      cx_sys(fcntl, AFL_STATUS_FD, F_GETFD) != -EBADF,
       .is_persistent = cx_variable(environment, "__AFL_PERSISTENT"),
       .is_deferred = cx_variable(environment, "__AFL_DEFER_FORKSRV"),
-      .is_cmplog_server = cx_variable(environment, "___AFL_EINS_ZWEI_POLIZEI___")};
+      .role = cx_variable(environment, "___AFL_EINS_ZWEI_POLIZEI___") ? SERVER_CMPLOG : cx_variable(environment, "AFL_LLVM_ONLY_FSRV") ? SERVER_SANITIZER : SERVER_MAIN};
   if (has_map) find_out_folder(fuzzer);
 }
 
@@ -70,7 +70,7 @@ static void after_handshake(void) {
   /* Nobody shook hands, or AFL++'s own server did. */
   if (afl()->is_ready) cx_patch(&afl()->fork_undo);
   cx_close_hidden_fds();
-  cx_set_client(CLIENT_SERVER, NULL);
+  cx_shed();
 }
 
 /* AFL++ starts its server in a constructor, or at __AFL_INIT(), which may be in a shared library.

@@ -26,6 +26,7 @@ struct progress {
 struct wire {
   struct progress *progress;
   int control, status, file;
+  bool wants_pid_first;
   int crash_status; /* AFL_CRASH_EXITCODE, or -1 */
   _Atomic uint32_t *futex;
   pid_t pid;
@@ -58,6 +59,8 @@ struct cx_outcome wire_prepare(void) {
   void *page = cx_allocate(CX_PAGE, true);
   if (!self || !page) return cx_need_memory(false);
   self->crash_status = crash_status();
+  /* Such a mutator sends the input only once the fuzzer has the pid. */
+  self->wants_pid_first = !cx_uses(CX_LATE_PID) || afl_variable("AFL_CUSTOM_MUTATOR_LATE_SEND");
   self->control = (int)cx_hide_fd(cx_sys(dup, AFL_CONTROL_FD));
   self->status = (int)cx_hide_fd(cx_sys(dup, AFL_STATUS_FD));
   if (self->control < 0 || self->status < 0)
@@ -149,7 +152,7 @@ void wire_run_begins(void) {
   struct wire *self = wire();
   if (!self->pid) self->pid = (pid_t)cx_sys(getpid);
   self->progress->stage = RUNNING;
-  if (self->futex || !cx_uses(CX_LATE_PID))
+  if (self->futex || self->wants_pid_first)
     wire_announce(self->pid);
   else
     atomic_store_explicit(&self->progress->pid_claim, PID_ON_OFFER, memory_order_release);

@@ -1,46 +1,74 @@
 /* The origin's child, on its way to the snapshot that the plan calls for. */
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
 
-enum { WORTH_REFRESHING_MICROS = 150 };
+enum { WORTH_RETAKING_EVERY_SECOND = 20000 }; /* microseconds */
 
-static _Noreturn void become_keeper(const char *place) {
-  cx_format(plan()->place, "%s", place);
-  plan()->child = CHILD_KEEPER;
-  plan()->missed_loops = 0;
-  plan()->runs_before = server()->tally->in_place + server()->tally->replaced;
-  plan()->lost_to_calls = 0;
-  server()->tally->snapshots++;
-  keeper_serve();
+struct finding {
+  struct cx_outcome obstacle;
+  const char *personal;
+  char why[200];
+};
+
+/* False if no snapshot can be taken here. */
+static bool examine(struct finding *found, const char *problem, bool ran_freely) {
+  int64_t startup = cx_clock(CLOCK_PROCESS_CPUTIME_ID) - server()->set_out_at;
+  /* A set-up may wait, while the only waits of a traced start-up are for the CPU. */
+  account_snapshot(ran_freely ? cx_micros() - plan()->child_start : startup);
+  *found = (struct finding){0};
+  found->obstacle = problem ? cx_must_move(problem) : cx_can_carry(ran_freely, &found->personal);
+  if (found->obstacle.action == CX_MOVE) cx_format(found->why, "by then the program ");
+  if (found->obstacle.action) cx_append_reason(found->why, sizeof found->why, found->obstacle);
+  return !found->obstacle.action;
 }
 
-/* Null if a snapshot can be taken here; otherwise the reason, in `text`. */
-static const char *find_obstacle(const char *problem, char *text, size_t size) {
-  struct cx_outcome outcome = problem ? cx_must_move(problem) : cx_can_carry();
-  if (!outcome.action) return NULL;
-  cx_append(text, size, "%s", outcome.action == CX_MOVE ? "by then the program " : "");
-  cx_append_reason(text, size, outcome);
-  return text;
+static enum child role_for(const struct finding *found) {
+  return found->personal ? CHILD_RUNNER : CHILD_KEEPER;
+}
+
+static _Noreturn void take_snapshot(const char *place, const struct finding *found) {
+  struct plan *self = plan();
+  cx_format(self->place, "%s", place);
+  self->personal = found->personal;
+  self->child = role_for(found);
+  self->missed_loops = 0;
+  self->runs_before = server()->tally->in_place + server()->tally->replaced;
+  self->lost_to_calls = 0;
+  server()->tally->snapshots++;
+  if (server()->settings.fuzzer.is_persistent) cx_end_runs_at_a_stop();
+  keeper_serve(found->personal);
+}
+
+/* What the program has done untraced may have had effects, so this run goes on as it is. */
+static void go_on_as_ordinary(void) {
+  plan()->child = CHILD_ORDINARY;
+  cx_sys(kill, server()->origin, SIGCHLD);
 }
 
 static void frozen_at_origin(const char *stop) {
+  struct finding found;
   (void)stop;
-  become_keeper(server()->settings.fuzzer.is_deferred ? "init" : "main");
+  if (examine(&found, NULL, false))
+    take_snapshot(server()->settings.fuzzer.is_deferred ? "init" : "main", &found);
+  if (found.obstacle.action == CX_MOVE) {
+    cx_format(plan()->why_limited, "in a handler from pthread_atfork the program %s", found.obstacle.what);
+    found.obstacle = cx_must_fork(plan()->why_limited, 0, "leave that out of the build for fuzzing");
+  }
+  plan_give_up(found.obstacle);
+  go_on_as_ordinary();
 }
 
 static void frozen_at_loop(const char *stop) {
-  char why[200] = "";
+  struct finding found;
   enum child starting = CHILD_STARTING;
   (void)stop;
-  if (find_obstacle(input_obstacle(), why, sizeof why)) {
-    if (!cx_carry_needs_second_look()) plan_stay_at_origin(why);
-  } else if (atomic_compare_exchange_strong(&plan()->child, &starting, CHILD_KEEPER)) {
-    become_keeper("loop");
-  }
-  /* Its set-up may have had effects, so this run goes on as an ordinary one. */
-  plan()->child = CHILD_ORDINARY;
-  cx_sys(kill, server()->origin, SIGCHLD);
+  if (!examine(&found, input_obstacle(), true))
+    plan_stay_at_origin(found.why);
+  else if (atomic_compare_exchange_strong(&plan()->child, &starting, role_for(&found)))
+    take_snapshot("loop", &found);
+  go_on_as_ordinary();
 }
 
 /* Halving finds the last call before the trouble began, near enough, in a few attempts. */
@@ -54,24 +82,25 @@ static _Noreturn void try_earlier(const char *why) {
 
 static void frozen_late(const char *stop) {
   struct plan *self = plan();
-  char why[200] = "";
-  int64_t took = cx_micros() - server()->set_out_at;
+  struct finding found;
   if (prefix_fell_short()) plan_retreat();
   if (!cx_startup_may_end_here(&self->call_limit)) {
     cx_format(self->why_limited, "it would hold a socket or /proc/self/maps open");
     plan_retreat();
   }
-  if (find_obstacle(NULL, why, sizeof why)) try_earlier(why);
-  self->ages = cx_startup_ages();
-  if (self->ages && server()->settings.snapshot == SNAPSHOT_AUTO && !prefix_is_held() &&
-      took < WORTH_REFRESHING_MICROS) {
-    plan_stay_at_origin("start-up is short, and reads the clock or random bytes");
+  if (!examine(&found, NULL, false)) try_earlier(found.why);
+  if (cx_startup_knows_second() && cx_clock(CLOCK_PROCESS_CPUTIME_ID) > WORTH_RETAKING_EVERY_SECOND) {
+    self->stops_at_time = true;
     plan_retreat();
   }
+  self->ages = cx_startup_ages();
+  self->ends_before_input = cx_equal(stop, "exit");
+  self->in_the_way[0] = '\0';
+  cx_append_startup_stop(self->in_the_way, sizeof self->in_the_way);
   bool limited = cx_startup_calls() == self->call_limit;
   cx_format(self->why_there, "before %s, after %d system calls%s%s", stop, (int)cx_startup_calls(),
             limited ? "; any later and " : "", limited ? self->why_limited : "");
-  become_keeper(prefix_is_held() ? "message" : "late");
+  take_snapshot(prefix_is_held() ? "message" : "late", &found);
 }
 
 static void freeze(cx_frozen *frozen) {
@@ -82,9 +111,8 @@ static void freeze(cx_frozen *frozen) {
 static bool set_out(void) {
   struct cx_outcome outcome = cx_must_move("how the program gets its input is not certain");
   struct stat input;
-  server()->set_out_at = cx_micros();
   if (input_identify(&input))
-    outcome = cx_startup_trace(&input, plan()->call_limit, server()->settings.fuzzer.is_deferred,
+    outcome = cx_startup_trace(&input, plan()->call_limit, server()->settings.fuzzer.is_deferred, !plan()->stops_at_time,
                                frozen_late);
   if (outcome.action)
     plan_stay_at_origin(outcome.what);
@@ -94,11 +122,15 @@ static bool set_out(void) {
 }
 
 void server_follow_plan(void) {
-  plan()->ages = false;
-  if (plan()->forking)
+  if (plan()->child == CHILD_ORDINARY) {
     cx_close_hidden_fds();
-  else if (server()->settings.fuzzer.is_persistent && !plan()->stay_at_origin)
-    cx_expect_freeze();
+    cx_shed();
+    return;
+  }
+  plan()->ages = plan()->ends_before_input = false;
+  server()->set_out_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  if (server()->settings.fuzzer.is_persistent && !plan()->stay_at_origin)
+    cx_expect_program(true);
   else if (plan()->stay_at_origin || !set_out())
     freeze(frozen_at_origin);
 }

@@ -35,6 +35,8 @@ static struct cx_outcome create_server(const struct settings *settings) {
   CX_TRY(fuzzer_take_over(&settings->fuzzer));
   cx_set_client(CLIENT_SERVER, self);
   exit_prepare();
+  __register_atfork(NULL, NULL, origin_begin_child, NULL);
+  if (settings->fuzzer.is_deferred) cx_hold_on(stats_open(settings));
   return CX_OK;
 }
 

@@ -1,16 +1,14 @@
 /* The keeper's side of the protocol: it keeps a runner going, and answers for one that dies. */
 #include <sys/wait.h>
 
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/sealing.h"
 #include "afl-plugin/runtime/server/server.h"
 #include "afl-plugin/runtime/server/stats.h"
 
-enum {
-  TICK_MICROS = 2000, /* the longest that a run goes before the fuzzer's timer starts */
-  IDLE_DEATHS = 64,
-};
+enum { IDLE_DEATHS = 64 };
 
 static int await_end(pid_t runner) {
   int status = 0;
@@ -22,37 +20,28 @@ static int await_end(pid_t runner) {
       break;
     case CX_EVENT_RUNNER_ENDED: return status;
     case CX_EVENT_ORPHANED: /* afl-fuzz 4.04 ends a campaign by killing the origin */
-      stats_write();
-      cx_exit_now(0);
+      /* Outside its group we outlive a fuzzer, whose folder may be going. */
+      if (cx_sys(getpgid, 0) != cx_sys(getpid)) stats_write();
+      plan_retreat();
     }
   }
 }
 
-static int cause_of(int status) {
-  if (WIFSIGNALED(status)) return WTERMSIG(status) == SIGKILL ? CX_CAUSE_KILLED : CX_CAUSE_CRASH;
-  return cx_runner_outcome().action ? cx_runner_outcome().cause : CX_CAUSE_EXIT;
-}
-
 static void count_lost_runner(int status) {
-  struct tally *tally = server()->tally;
-  int cause = cause_of(status), call = cx_runner_outcome().cause;
-  if (call >= SYS_setxattr && call <= SYS_fsetxattr) input_discard_file();
-  if (server()->plan->was_single_run) {
-    tally->forked++;
-    return;
-  }
-  tally->replaced++;
-  tally->replaced_by[cause]++;
+  int cause = account_lost_runner(status);
   bool about_memory = cause == SYS_mmap || cause == SYS_munmap || cause == SYS_mprotect ||
                       cause == SYS_mremap || cause == SYS_madvise ||
                       cause == CX_CAUSE_UNTRACKED_WRITE;
   if (about_memory && plan_blames_late_snapshot()) plan_retreat();
 }
 
-void keeper_serve(void) {
-  struct cx_outcome outcome = coverage_save() ? cx_keeper_prepare() : cx_need_memory(false);
+void keeper_serve(bool is_personal) {
+  struct cx_outcome outcome =
+      coverage_save() ? cx_keeper_prepare(is_personal) : cx_need_memory(false);
   if (outcome.action) plan_fall_back(outcome);
   sealing_prepare();
+  account_snapshot_is_ready();
+  if (is_personal) control_loop();
   uint64_t last_progress = 0;
   for (unsigned idle_deaths = 0; idle_deaths < IDLE_DEATHS; idle_deaths++) {
     long runner = cx_keeper_fork();

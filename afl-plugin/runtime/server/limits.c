@@ -7,9 +7,6 @@
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/server.h"
 
-extern int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
-                             void *library);
-
 enum {
   MOST_MB = 1 << 24,
   LEFTOVER_SHARE = 16, /* of the limit, but at least: */

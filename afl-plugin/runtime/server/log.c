@@ -39,15 +39,17 @@ void log_message(const struct settings *settings, const char *format, ...) {
   if (settings->fuzzer.is_attached) append_to(path, 0, line);
 }
 
-void log_replace_file(const struct settings *settings, const char *name, const char *data,
+bool log_replace_file(const struct settings *settings, const char *name, const char *data,
                       size_t size) {
   char path[PATH_SIZE], draft[PATH_SIZE];
-  if (!settings->fuzzer.out_folder[0]) return;
+  if (!settings->fuzzer.out_folder[0]) return false;
   cx_format(path, "%s/%s", settings->fuzzer.out_folder, name);
   cx_format(draft, "%s/.%s.new", settings->fuzzer.out_folder, name);
   long fd = cx_open(draft, O_WRONLY | O_CREAT | O_TRUNC);
-  if (fd < 0) return;
+  if (fd < 0) return false;
   bool written = write_within_limit(fd, data, size);
   cx_sys(close, fd);
-  if (!written || cx_sys(rename, draft, path) < 0) cx_sys(unlink, draft);
+  if (written && cx_sys(rename, draft, path) == 0) return true;
+  cx_sys(unlink, draft);
+  return false;
 }

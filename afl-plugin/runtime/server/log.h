@@ -10,7 +10,7 @@
 __attribute__((format(printf, 2, 3))) void log_message(const struct settings *settings,
                                                        const char *format, ...);
 /* Replaces a file in the output folder, so that a reader sees all of the old or all of the new. */
-void log_replace_file(const struct settings *settings, const char *name, const char *data,
+bool log_replace_file(const struct settings *settings, const char *name, const char *data,
                       size_t size);
 
 #endif

@@ -1,4 +1,5 @@
 /* The control loop: what a runner does, run after run. */
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
@@ -19,12 +20,22 @@ static void deliver_input(void) {
 }
 
 static bool restore(bool is_first) {
-  int64_t start = cx_micros();
   if (is_first && cx_uses(CX_PREFAULT)) coverage_populate();
   bool restored = cx_restore() && limits_start_afresh();
-  plan_account_restore(cx_micros() - start);
+  account_restore_ends();
   if (restored && server()->settings.check) cx_check();
   return restored;
+}
+
+/* Only a sealed run can be known not to have read it. Asking the kernel is for the first few. */
+static void note_use_of_input(void) {
+  enum { FIRST_FEW = 64 };
+  struct tally *tally = server()->tally;
+  if (tally->input_was_read) return;
+  bool is_sealed = cx_sealed_calls() >= 0;
+  tally->input_was_read =
+      cx_counters()->input_was_used || (tally->in_place < FIRST_FEW && input_was_read());
+  tally->never_read += is_sealed || plan()->ends_before_input;
 }
 
 static int run(bool is_first) {
@@ -38,6 +49,7 @@ static int run(bool is_first) {
   wire_run_begins();
   int status = cx_run(input);
   if (input) sealing_account();
+  note_use_of_input();
   return status;
 }
 
@@ -49,10 +61,11 @@ void control_loop(void) {
     if (wire_follows_timeout()) cx_drop_pending_signals();
     if (plan_needs_move()) leave(FAREWELL_MOVE);
 
-    bool is_last = plan_skips_restore();
+    bool is_last = account_run_begins();
     int status = run(is_first);
     limits_check_peak();
     wire_run_ends(status);
+    account_run_ends();
 
     /* If we end here, the keeper reports the run and forks another runner. */
     if (is_last || !restore(is_first) || !wire_report()) cx_exit_now(status);

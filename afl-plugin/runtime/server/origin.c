@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/plan.h"
@@ -25,8 +26,9 @@ static void log_complaints(void) {
     log_message(&server()->settings, "%s", text);
 }
 
+/* A keeper that has left our process group looks after programs that outlive us. */
 static _Noreturn void shut_down(pid_t child, int status) {
-  if (child) {
+  if (child && (plan()->child != CHILD_KEEPER || cx_sys(getpgid, child) != child)) {
     cx_sys(kill, child, SIGKILL);
     cx_sys(wait4, child, NULL, 0);
   }
@@ -57,6 +59,8 @@ static void await_request(void *unused) {
     write_stats_when_due();
   }
   if (!wire_await_request()) shut_down(0, 0);
+  if (server()->may_have_marked_input) input_discard_file();
+  server()->may_have_marked_input = false;
   long result = input_deliver();
   if (result < 0) fail("cannot write the input file", result);
   write_stats_when_due();
@@ -74,18 +78,48 @@ static void mind_slow_child(pid_t pid, bool has_stale_pid) {
     plan_stay_at_origin("the harness took over 5 seconds to reach its loop");
 }
 
+/* A run may stop its parent, or its whole process group. SIGCONT comes unless we put it off. */
+static void put_off_watchdog(void) {
+  static const struct itimerspec later = {.it_value.tv_nsec = 4 * TICK_MILLIS * 1000000L};
+  if (cx_micros() < server()->watchdog_due) return;
+  server()->watchdog_due = cx_micros() + TICK_MILLIS * 1000L;
+  cx_sys(timer_settime, server()->watchdog, 0, &later, NULL);
+}
+
+/* Other children of ours are keepers that have outlived their snapshots. */
+static bool has_ended(pid_t pid, int *status) {
+  long found = 0;
+  while ((found = cx_sys(wait4, -1, status, WNOHANG | WUNTRACED)) > 0) {
+    if (found == pid && !WIFSTOPPED(*status)) return true;
+    if (found != pid && found == cx_keeper_beside_runner() && !WIFSTOPPED(*status) &&
+        plan()->child == CHILD_RUNNER && !(WIFEXITED(*status) && !WEXITSTATUS(*status)))
+      cx_sys(kill, pid, SIGKILL);
+    if (!WIFSTOPPED(*status)) continue;
+    if (found != pid || plan()->child == CHILD_KEEPER) {
+      cx_sys(kill, found, SIGCONT);
+    } else if (server()->settings.fuzzer.is_persistent) { /* which is how an iteration ends */
+      cx_sys(kill, pid, SIGKILL);
+      cx_sys(wait4, pid, NULL, 0);
+      return true;
+    }
+  }
+  return found < 0 || plan()->child == CHILD_LINGERING;
+}
+
 static int await_end(pid_t pid) {
   bool has_stale_pid = wire_has_announced();
   int status = 0;
   for (;;) {
-    if (server()->plan->child == CHILD_ORDINARY) wire_announce(pid);
-    long signal =
-        cx_take_signal(CX_SIGNAL_BIT(SIGCHLD) | CX_SIGNAL_BIT(SIGTERM), TICK_MILLIS * 1000L);
+    put_off_watchdog();
+    if (plan()->child == CHILD_ORDINARY) wire_announce(pid);
+    long signal = cx_take_signal(CX_SIGNAL_BIT(SIGCHLD) | CX_SIGNAL_BIT(SIGTERM) | CX_SIGNAL_BIT(SIGCONT),
+        plan()->child == CHILD_KEEPER || plan()->child == CHILD_ORDINARY ? TICK_MILLIS * 1000L : TICK_MICROS);
     if (signal == SIGTERM || (signal < 0 && wire_fuzzer_is_gone())) shut_down(pid, 0);
     write_stats_when_due();
-    if (cx_sys(wait4, pid, &status, WNOHANG) != 0) return status;
+    if (has_ended(pid, &status)) return status;
     mind_slow_child(pid, has_stale_pid);
-    if (server()->plan->child != CHILD_KEEPER) limits_watch(pid);
+    if (plan()->child == CHILD_RUNNER) wire_announce_if_running(pid);
+    if (plan()->child != CHILD_KEEPER) limits_watch(pid);
   }
 }
 
@@ -104,6 +138,10 @@ static void supervise(void *child) {
   if (pid < 0) fail("cannot fork", -EAGAIN);
   int status = await_end(pid);
 
+  if (plan->child == CHILD_RUNNER && cx_runner_outcome().action >= CX_FORK) {
+    plan_give_up(cx_runner_outcome());
+    plan->child = CHILD_RETREATED;
+  }
   if (plan->farewell == FAREWELL_CLOSED) shut_down(0, 0);
   if (plan->obstacle.action == CX_FAIL) fail(plan->obstacle.what, plan->obstacle.error);
   plan_child_has_ended();
@@ -111,10 +149,14 @@ static void supervise(void *child) {
   self->has_fallen_back = plan->forking;
 
   if (plan->child == CHILD_STARTING || plan->child == CHILD_ORDINARY) {
-    self->tally->forked++;
+    account_forked_run(cx_micros() - plan->child_start);
     wire_answer(pid, status);
-  } else if (plan->child != CHILD_KEEPER || !wire_settle(pid, status)) {
+    self->may_have_marked_input = true;
+  } else if (plan->child >= CHILD_LINGERING || plan->child == CHILD_TRACED ||
+             plan->farewell != FAREWELL_NONE || !wire_settle(pid, status)) {
     serve_again();
+  } else if (plan->child == CHILD_RUNNER) {
+    account_lost_runner(status);
   }
 }
 
@@ -140,11 +182,22 @@ static void freeze_origin(void *unused) {
   const void *maps[] = {coverage_map(), input_map(), coverage_comparisons()};
   cx_origin_freeze(maps, CX_COUNT(maps), fuzzer_has_foreign_mutator());
   log_complaints();
+  account_prepare();
+  server()->threads_lost = CX_MAX(cx_thread_count() - 1, 0);
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+  if (cx_sys(timer_create, CLOCK_MONOTONIC, &event, &server()->watchdog) < 0) server()->watchdog = -1;
 }
 
 static void renew_channels(void *unused) {
   (void)unused;
   cx_channels_renew();
+}
+
+/* The first of all fork handlers, so that the program's own find the child's channels. */
+void origin_begin_child(void) {
+  if (!server() || !server()->is_forking) return;
+  server()->is_forking = false;
+  cx_work_aside(renew_channels, NULL);
 }
 
 void server_serve(void) {
@@ -156,12 +209,16 @@ void server_serve(void) {
   cx_work_aside(freeze_origin, NULL);
   for (;;) {
     cx_work_aside(await_request, NULL);
+    cx_expect_program(plan()->child != CHILD_ORDINARY); /* its fork handlers */
+    self->is_forking = true;
     pid_t pid = fork();
+    cx_expect_program(false);
     if (pid == 0) break;
+    self->is_forking = false;
     cx_work_aside(supervise, &pid);
   }
+  origin_begin_child(); /* in case `fork` is not libc's */
   cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
   if (cx_sys(getppid) != self->origin) cx_exit_now(1);
-  cx_work_aside(renew_channels, NULL);
   cx_set_mask(self->program_mask);
 }

@@ -1,4 +1,5 @@
 /* See plan.h. Every choice here is about speed: any of them gives the same results. */
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
@@ -6,15 +7,11 @@
 enum {
   MISSED_LOOPS = 3,
   LOST_KEEPERS = 8,
-  /* A snapshot that holds a time or random bytes is taken again at least this often, unless that
-   * would take over a tenth of the time. */
-  FRESH_MICROS = 100000,
-  WARM_UP_FORKS = 8, /* what a new runner's first faults and scans cost, in replacements */
+  /* A snapshot that may hold random bits is taken again: soon at first, and in the end so seldom
+   * that it costs a two-hundredth of the time. */
+  FIRST_LIFETIME = 50000,
+  LIFETIME_COSTS = 200,
   BLAME_AFTER = 64,
-
-  DEBT_FORKS = 64,
-  FIRST_SINGLE_RUNS = 256,
-  MOST_SINGLE_RUNS = 16384,
 };
 
 void plan_stay_at_origin(const char *why) {
@@ -39,7 +36,7 @@ void plan_prepare(void) {
 
 void plan_next_child(void) {
   cx_next_generation();
-  plan()->child = plan()->forking ? CHILD_ORDINARY : CHILD_STARTING;
+  plan()->child = plan()->forking || account_prefers_forking() ? CHILD_ORDINARY : CHILD_STARTING;
   plan()->farewell = FAREWELL_NONE;
   plan()->child_start = cx_micros();
   plan()->expiry = 0;
@@ -59,29 +56,38 @@ void plan_child_has_ended(void) {
   }
 }
 
+static void say_lingering(void) {
+  plan()->child = CHILD_LINGERING;
+  cx_sys(kill, server()->origin, SIGCHLD);
+}
+
 void plan_retreat(void) {
   plan()->child = CHILD_RETREATED;
-  cx_exit_now(0);
+  cx_keeper_leave(say_lingering);
+}
+
+void plan_give_up(struct cx_outcome obstacle) {
+  plan()->obstacle = obstacle;
+  plan()->forking = obstacle.action == CX_FORK;
 }
 
 void plan_fall_back(struct cx_outcome obstacle) {
-  plan()->obstacle = obstacle;
-  plan()->forking = obstacle.action == CX_FORK;
+  plan_give_up(obstacle);
   plan_retreat();
 }
 
 bool plan_needs_move(void) {
   struct plan *self = plan();
-  if (prefix_needs_move()) return true;
+  if (account_prefers_forking() || !cx_startup_is_on_time() || prefix_needs_move()) return true;
   if (!cx_startup_is_current(&self->call_limit)) {
     cx_format(self->why_limited, "it would hold a file that changes");
     return true;
   }
   if (!self->ages) return false;
-  int64_t now = cx_micros();
+  int64_t now = cx_micros(), cost = now - self->child_start;
   if (self->expiry) return now > self->expiry;
-  int64_t cost = now - self->child_start + WARM_UP_FORKS * cx_replacement_cost();
-  self->expiry = now + CX_MAX(10 * cost, FRESH_MICROS);
+  self->lifetime = CX_MAX(CX_MIN(2 * self->lifetime, LIFETIME_COSTS * cost), FIRST_LIFETIME);
+  self->expiry = now + CX_MAX(self->lifetime, 10 * cost);
   return false;
 }
 
@@ -94,23 +100,4 @@ bool plan_blames_late_snapshot(void) {
     return false;
   plan_stay_at_origin("most runs change start-up's mappings in a way that cannot be undone");
   return true;
-}
-
-bool plan_skips_restore(void) {
-  plan()->was_single_run = plan()->single_runs > 0;
-  plan()->single_runs -= plan()->was_single_run;
-  return plan()->was_single_run;
-}
-
-void plan_account_restore(int64_t micros) {
-  struct plan *self = plan();
-  int64_t fork = cx_replacement_cost(), saved = cx_forked_run_cost();
-  /* One long restore may only mean that another process had the CPU. */
-  self->debt = CX_MAX(self->debt + CX_MIN(micros - saved, 2 * fork), 0);
-  self->paying_runs = self->debt ? 0 : self->paying_runs + 1;
-  if (self->paying_runs == FIRST_SINGLE_RUNS) self->next_single_runs = 0;
-  if (self->debt < DEBT_FORKS * fork || server()->settings.check) return;
-  self->debt = 0;
-  self->single_runs = CX_MAX(self->next_single_runs, (uint64_t)FIRST_SINGLE_RUNS);
-  self->next_single_runs = CX_MIN(2 * self->single_runs, (uint64_t)MOST_SINGLE_RUNS);
 }

@@ -15,7 +15,9 @@ void plan_stay_at_origin(const char *why);
 
 /* Ends the child or keeper, so that the origin serves the request anew. */
 _Noreturn void plan_retreat(void);
-/* The same, and from now on every run is forked; or with CX_FAIL the campaign ends. */
+/* From now on every run is forked; or with CX_FAIL the campaign ends. */
+void plan_give_up(struct cx_outcome obstacle);
+/* Both at once. */
 _Noreturn void plan_fall_back(struct cx_outcome obstacle);
 
 /* ---- The keeper and its runners ---- */
@@ -24,8 +26,5 @@ _Noreturn void plan_fall_back(struct cx_outcome obstacle);
 bool plan_needs_move(void);
 /* After a runner was lost to a system call: whether an earlier snapshot might prevent that. */
 bool plan_blames_late_snapshot(void);
-/* Whether this run is to end its runner, because restoring has not paid of late. */
-bool plan_skips_restore(void);
-void plan_account_restore(int64_t micros);
 
 #endif

@@ -94,6 +94,7 @@ bool prefix_needs_move(void) {
 void prefix_run_begins(void) {
   struct prefix *self = prefix();
   if (!self || !self->arrived) return;
+  server()->tally->input_was_read = true;
   self->passed = self->history->held + 1;
   self->zero = cx_micros() - self->history->boundaries[self->history->held].micros;
 }
@@ -152,5 +153,7 @@ __attribute__((visibility("default"))) int __closurex_input(const uint8_t **data
   input_describe(&input);
   *data = input.data;
   *size = input.size;
+  server()->tally->input_was_read = true;
+  cx_lend_to_program(input.data, input.size + 1);
   return 1;
 }

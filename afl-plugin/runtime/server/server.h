@@ -4,12 +4,16 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
+enum { TICK_MICROS = 2000 }; /* the longest that a run goes before the fuzzer's timer starts */
+
 /* What has become of the origin's latest child. */
 enum child {
   CHILD_STARTING, /* on its way to a snapshot; the fuzzer has no pid yet */
   CHILD_TRACED,   /* the same, and nothing that it has done can be seen from outside */
   CHILD_KEEPER,
+  CHILD_RUNNER, /* has taken a snapshot that only its own process can serve */
   CHILD_ORDINARY,  /* an ordinary forked run */
+  CHILD_LINGERING, /* the same as the next, but its process stays for the sake of others */
   CHILD_RETREATED, /* has ended on purpose; the request is still to be served */
 };
 
@@ -21,27 +25,43 @@ struct seal_account {
   unsigned pause, next_pause; /* in runs */
 };
 
+/* See account.h. Times are in microseconds. */
+struct account {
+  int64_t fork_micros, startup_micros, fault_micros; /* what a forked run pays, and we do not */
+  int64_t run_start; /* then that of its restore */
+  bool has_run_ended;
+  int64_t watched_micros; /* that have been charged */
+  /* Restoring against a new runner for each run. */
+  int64_t debt;
+  uint64_t single_runs, next_single_runs, paying_runs;
+  bool was_single_run;
+  /* All that we do against forking from the origin. */
+  int64_t loss, forks_until, next_stint;
+};
+
 struct plan {
   _Atomic(enum child) child;
   enum farewell farewell;
   bool forking;               /* for good, because of `obstacle` */
   struct cx_outcome obstacle; /* or, with CX_FAIL, why the campaign ends */
-  bool stay_at_origin;
-  bool ages; /* the snapshot holds a time or random bytes, and is good until `expiry` */
+  const char *personal; /* why the snapshot is tied to its process, or null */
+  bool stay_at_origin, stops_at_time, ends_before_input;
+  bool ages; /* the snapshot may hold random bits, and is good until `expiry` */
   unsigned call_limit, missed_loops, lost_keepers;
-  int64_t child_start, expiry;
+  int64_t child_start, expiry, lifetime;
   uint64_t runs_before, lost_to_calls; /* before this snapshot; since it */
-  /* Restoring has not paid of late, so each runner serves one run. */
-  uint64_t single_runs, next_single_runs, paying_runs;
-  int64_t debt;
-  bool was_single_run;
+  struct account account;
   struct seal_account seals;
-  char place[8], why_there[300], why_limited[200];
+  char place[8], why_there[300], why_limited[200], in_the_way[400];
 };
 
 struct tally {
   uint64_t sealed, seals_broken;
   uint64_t in_place, replaced, forked, snapshots, cache_hits, cache_misses;
+  uint64_t truly_forked; /* from the origin */
+  uint64_t never_read; /* runs that are known not to have used their input */
+  bool input_was_read;
+  int64_t program_micros, restoring_micros, new_process_micros, forked_micros;
   uint64_t replaced_by[CX_CAUSE_COUNT];
 };
 
@@ -52,13 +72,19 @@ struct server {
   struct prefix *prefix;
   struct sealing *sealing;
 
-  bool has_fallen_back;
+  bool is_forking, has_fallen_back, may_have_marked_input;
+  int watchdog; /* a timer's id, or -1 */
+  int64_t watchdog_due;
+  long threads_lost;
   pid_t origin;
   uint64_t program_mask;
   int64_t start_time, stats_due, stats_pause, set_out_at;
   uint64_t newborn_kb, leftover_kb; /* a runner's resident memory: at first; kept from runs */
   struct settings settings;
 };
+
+/* pthread_atfork(), which older libcs have only in another library. */
+int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), void *library);
 
 /* Null when there is no fuzzer, or AFL++'s own fork server is in charge. */
 static inline struct server *server(void) { return cx_client(CLIENT_SERVER); }
@@ -70,8 +96,11 @@ void fallback_announce(const struct settings *settings, struct cx_outcome obstac
 /* The same, when AFL++'s own server is left in charge. */
 void fallback_to_afl(const struct settings *settings, struct cx_outcome obstacle);
 
-/* keeper.c: turns the frozen child into the keeper. */
-_Noreturn void keeper_serve(void);
+/* origin.c */
+void origin_begin_child(void);
+
+/* keeper.c: turns the frozen child into the keeper, or with `is_personal` into the runner. */
+_Noreturn void keeper_serve(bool is_personal);
 
 /* loop.c */
 _Noreturn void control_loop(void);

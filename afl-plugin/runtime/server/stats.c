@@ -1,7 +1,8 @@
 /* Writes closurex_stats. */
-#include "afl-plugin/runtime/server/stats.h"
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/stats.h"
 
 enum { FORMAT_VERSION = 1, KEY_WIDTH = 18 };
 
@@ -28,7 +29,7 @@ __attribute__((format(printf, 3, 4))) static void put(struct page *page, const c
 static void put_heading(struct page *page, int64_t start_time, const struct cx_outcome *obstacle) {
   char target[1024] = "";
   int64_t now = cx_clock(CLOCK_REALTIME) / 1000000;
-  cx_sys(readlink, "/proc/self/exe", target, sizeof target - 1);
+  cx_read_link("/proc/self/exe", target, sizeof target);
   page->text[0] = '\0';
   put(page, "format_version", "%d", FORMAT_VERSION);
   put(page, "start_time", "%ld", start_time ? start_time : now);
@@ -60,6 +61,32 @@ static void put_runs(struct page *page, const struct tally *tally) {
   put(page, "cache_misses", "%lu", tally->cache_misses);
 }
 
+static void put_times(struct page *page, const struct tally *tally) {
+  enum { COMMONEST = 8 };
+  const struct cx_counters *counters = cx_counters();
+  put(page, "micros_program", "%ld", tally->program_micros);
+  put(page, "micros_restoring", "%ld", tally->restoring_micros);
+  put(page, "micros_watched", "%ld", account_watched_micros());
+  put(page, "micros_new_processes", "%ld", tally->new_process_micros);
+  put(page, "micros_forked_run", "%ld", account_forked_run_micros());
+  put(page, "watched_calls", "%lu", counters->watched_calls);
+  char calls[1024] = "";
+  for (size_t call = 0; call < CX_COUNT(counters->watched); call++) {
+    if (!counters->watched[call] || counters->watched[call] < counters->watched_calls / 4 / COMMONEST) continue;
+    if (calls[0]) cx_append(calls, sizeof calls, " ");
+    cx_append_cause(calls, sizeof calls, (int)call);
+    cx_append(calls, sizeof calls, "=%lu", counters->watched[call]);
+  }
+  put(page, "watched_by", "%s", calls);
+}
+
+static const char *use_of_input(const struct tally *tally) {
+  enum { ENOUGH_RUNS = 100 };
+  uint64_t runs = tally->in_place + tally->replaced + tally->forked;
+  if (tally->input_was_read) return "yes";
+  return runs >= ENOUGH_RUNS && tally->never_read >= runs - runs / 10 ? "no" : "unknown";
+}
+
 static void put_pages(struct page *page, const struct cx_counters *counters) {
   uint64_t tenths = 10 * counters->changed_pages / CX_MAX(counters->restores, 1UL);
   put(page, "hot_pages", "%d", (int)counters->hot_pages);
@@ -75,24 +102,54 @@ static void put_pages(struct page *page, const struct cx_counters *counters) {
     cx_append(page->text, sizeof page->text, i ? " 0x%lx" : "0x%lx", counters->program_pages[i]);
 }
 
+/* There may be a -w server for each of several binaries. */
+static void name_file(const struct settings *settings, char *name, size_t size) {
+  cx_append(name, size, settings->fuzzer.role == SERVER_CMPLOG ? "closurex_stats.cmplog" : "closurex_stats");
+  if (settings->fuzzer.role != SERVER_SANITIZER) return;
+  char target[1024];
+  cx_read_link("/proc/self/exe", target, sizeof target);
+  const char *program = target;
+  for (const char *at = target; *at; at++)
+    if (*at == '/') program = at + 1;
+  cx_append(name, size, ".sanitizer-%s", program);
+}
+
 static void save(const struct settings *settings, struct page *page) {
+  char name[64] = "";
+  name_file(settings, name, sizeof name);
   cx_append(page->text, sizeof page->text, "\n");
-  log_replace_file(settings,
-                   settings->fuzzer.is_cmplog_server ? "closurex_stats.cmplog" : "closurex_stats",
-                   page->text, cx_length(page->text));
+  size_t size = cx_length(page->text);
+  if (log_replace_file(settings, name, page->text, size) || !server() || cx_held_fd() < 0) return;
+  if (cx_sys(pwrite64, cx_held_fd(), page->text, size, 0) > 0) cx_sys(ftruncate, cx_held_fd(), size);
+}
+
+long stats_open(const struct settings *settings) {
+  char path[sizeof settings->fuzzer.out_folder + 64];
+  if (!settings->fuzzer.out_folder[0]) return -ENOENT;
+  struct page page;
+  put_heading(&page, 0, NULL);
+  put_runs(&page, server()->tally);
+  save(settings, &page);
+  cx_format(path, "%s/", settings->fuzzer.out_folder);
+  name_file(settings, path, sizeof path);
+  return cx_open(path, O_WRONLY);
 }
 
 void stats_write(void) {
   static const struct cx_outcome unpaid = {
       .what = "restoring has cost more than forking of late; it is tried again now and then",
       .cure = "have runs write to fewer pages that they have not written before"};
+  static const struct cx_outcome outrun = {
+      .what = "new runners, watched calls and restoring have cost more than forking of late; it is tried again now and then",
+      .cure = "remove what replaces runners, or the commonest watched calls"};
   const struct server *self = server();
   const struct plan *plan = self->plan;
   struct page page;
   if (!self->settings.fuzzer.out_folder[0]) return;
   put_heading(&page, self->start_time,
               plan->forking       ? &plan->obstacle
-              : plan->single_runs ? &unpaid
+              : account_prefers_forking() ? &outrun
+ : plan->account.single_runs ? &unpaid
                                   : NULL);
   put(&page, "input", "%s", input_map() ? "shared-memory" : "file");
   put(&page, "protocol", "%s", wire_uses_futex() ? "futex" : "pipes");
@@ -102,6 +159,11 @@ void stats_write(void) {
   const char *disabled = settings_find(&self->settings, "CLOSUREX_DISABLE");
   put(&page, "disabled", "%s", disabled ? disabled : "");
   put_runs(&page, self->tally);
+  put_times(&page, self->tally);
+  put(&page, "input_read", "%s", use_of_input(self->tally));
+  put(&page, "threads_lost", "%ld", self->threads_lost);
+  put(&page, "in_the_way", "%s", plan->forking ? "" : plan->in_the_way);
+  put(&page, "tied_to_process", "%s", plan->personal && !plan->forking ? plan->personal : "");
   put_pages(&page, cx_counters());
   save(&self->settings, &page);
 }

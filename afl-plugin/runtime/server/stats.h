@@ -4,6 +4,8 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
+/* Writes a first version, and opens it: the program may be about to give up the right to. */
+long stats_open(const struct settings *settings);
 /* In the origin. */
 void stats_write(void);
 /* Says only that runs are forked, and why. */

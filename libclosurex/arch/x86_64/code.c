@@ -151,3 +151,10 @@ bool cx_loads_call_number(uintptr_t function, long number) {
     if (cx_common((const void *)at, &number, sizeof(int32_t)) == sizeof(int32_t)) return true;
   return false;
 }
+
+/* rdrand and rdseed. */
+bool cx_may_draw_random_bits(const uint8_t *code, size_t size) {
+  for (const uint8_t *at = code; at + 3 <= code + size; at++)
+    if (at[1] == 0xc7 && at[0] == 0x0f && at[2] >= 0xf0) return true;
+  return false;
+}

@@ -9,6 +9,6 @@
 #define CX_GATE_PROGRAM_STACK 24
 #define CX_GATE_HOOK 32
 #define CX_GATE_WRAPPING 40
-#define CX_GATE_BARRED_BY 7 /* a thread, a child or a retired runner */
+#define CX_GATE_BARRED_BY 1 /* a retired runner, which may have a filter of its own */
 
 #endif

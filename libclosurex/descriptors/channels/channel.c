@@ -49,3 +49,9 @@ bool cx_is_channel(int fd) {
   CX_EACH_CHANNEL(channel) if (channel->fd == fd) return true;
   return false;
 }
+
+bool cx_channel_is_as_renewed(int fd, ino_t inode) {
+  if (!cx_state()->channels) return false;
+  CX_EACH_CHANNEL(channel) if (channel->fd == fd) return channel->first_inode == inode;
+  return false;
+}

@@ -67,7 +67,7 @@ struct cx_channel {
   int fd, status_flags;
   bool closes_on_exec;
   short events; /* what poll said at the snapshot */
-  ino_t inode;
+  ino_t inode, first_inode; /* as saved; as this process first renewed it */
   struct cx_channel *peer; /* null if the other end is closed, or not the program's */
   struct cx_chunk *content;
   union {

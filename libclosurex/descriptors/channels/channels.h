@@ -17,6 +17,8 @@ void cx_channels_save(bool keep_arrivals);
 /* In the origin's child, frozen at a later snapshot: saves the channels as they are now, new ones
  * included. False if that would not be exact; the program can then go on as it is. */
 bool cx_channels_carry(void);
+/* Whether the number still holds what cx_channels_renew() put there. */
+bool cx_channel_is_as_renewed(int fd, ino_t inode);
 bool cx_is_channel(int fd);
 
 #endif

@@ -40,7 +40,12 @@ static void take_steps(enum step first, enum step last) {
 }
 
 void cx_channels_renew(void) {
-  if (cx_state()->channels && cx_state()->channels->first) take_steps(CLEAN, REFILL);
+  if (!cx_state()->channels || !cx_state()->channels->first) return;
+  take_steps(CLEAN, REFILL);
+  CX_EACH_CHANNEL(channel) {
+    struct stat file = {0};
+    if (!cx_state()->frame && cx_sys(fstat, channel->fd, &file) == 0) channel->first_inode = file.st_ino;
+  }
 }
 
 void cx_channels_create(void) {
@@ -70,7 +75,7 @@ static void find_original(struct cx_channel *channel) {
 static enum cx_channel_kind kind_of(int fd) {
   char path[40], link[40] = "";
   cx_format(path, "/proc/self/fd/%d", fd);
-  cx_sys(readlinkat, AT_FDCWD, path, link, sizeof link - 1);
+  cx_read_link(path, link, sizeof link);
   for (size_t i = 0; i < CX_COUNT(kinds); i++)
     if (kinds[i].link && cx_after(link, kinds[i].link)) return i;
   return CX_LEFT_ALONE;
@@ -92,7 +97,7 @@ static bool has_company(void) {
   enum { LINKS_WITH_ONE_THREAD = 3 };
   struct stat threads = {0};
   siginfo_t child;
-  cx_sys(newfstatat, AT_FDCWD, "/proc/self/task", &threads, 0);
+  cx_stat("/proc/self/task", &threads);
   child.si_pid = 0;
   long result = cx_sys(waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL);
   return threads.st_nlink > LINKS_WITH_ONE_THREAD || (result == 0 && !child.si_pid);

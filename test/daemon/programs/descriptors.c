@@ -228,7 +228,7 @@ static long act(int action, int index) {
   case 'g': return raise(SIGUSR1);
   case 'X': abort();
   case 'H': pause(); return 0;
-  case 'R': return setuid(getuid());
+  case 'R': return setsid() < 0;
   default: return 0;
   }
 }

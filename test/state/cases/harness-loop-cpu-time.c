@@ -2,7 +2,6 @@
 //
 // expect: in-place
 // variants: clock gettime
-// differs: CPU time counts from the snapshot at the loop
 #include "case.h"
 
 static long now(void) {

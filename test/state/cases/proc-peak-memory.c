@@ -3,7 +3,6 @@
 // inputs: large small
 // expect: in-place
 // rounds: 3
-// differs: resident memory includes pages that the runner keeps for reuse
 #include "case.h"
 
 int main(void) {
