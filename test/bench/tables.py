@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable
 
-from bench import markdown, optimisations, plans, worst_cases
+from bench import habits, markdown, optimisations, plans, worst_cases
 from bench.errors import BenchError
 from bench.results import Results, Table
 
@@ -14,6 +14,8 @@ PROGRAMS = tuple(
     "bsdtar djpeg dwarfdump freetype giftext libbpf libpcap md4c xmllint zlib".split()
 )
 HARNESSES = ("jsoncpp-fuzzer", "libbpf-fuzzer", "libxml2-fuzzer", "md4c-fuzzer")
+# These keep threads, or set up on first use.
+LAZY_HARNESSES = ("mbedtls-fuzzer", "ndpi-fuzzer", "usrsctp-fuzzer")
 EVERYDAY = ("jq", "mujs", "objdump", "tcpdump", "tiffcp", "xz")
 UNDER_ASAN = tuple(name + plans.ASAN for name in PROGRAMS)
 # The table that needs a second tree.
@@ -55,7 +57,16 @@ TABLES = {
         partial(plans.program_on_corpus, suffix=plans.ASAN),
         markdown.replays,
     ),
-    "harnesses": Definition("libFuzzer harnesses", HARNESSES, 3, plans.harness, markdown.campaigns),
+    "harnesses": Definition(
+        "libFuzzer harnesses", HARNESSES + LAZY_HARNESSES, 3, plans.harness, markdown.campaigns
+    ),
+    "habits": Definition(
+        "Habits of harnesses",
+        tuple(habits.HABITS),
+        3,
+        habits.plan,
+        partial(markdown.pairs, labels=habits.LABELS),
+    ),
     "everyday": Definition("Everyday programs", EVERYDAY, 4, plans.program, markdown.campaigns),
     "namespace": duels(
         "In a pid namespace", plans.in_namespace, {"programs": PROGRAMS, "everyday": EVERYDAY}
