@@ -54,6 +54,7 @@ TIDY_FLAGS = $(C_BASE)
 lint-tidy/%.cc: TIDY_FLAGS = -std=c++17 -Iafl-plugin/include
 lint-tidy/%.cpp: TIDY_FLAGS = $(CXX_BASE)
 lint-tidy/afl-plugin/wrapper/%: TIDY_FLAGS = $(C_BASE) $(WRAPPER_FLAGS)
+lint-tidy/afl-plugin/cli/%: TIDY_FLAGS = $(C_BASE) $(CLI_FLAGS)
 lint-tidy/afl-plugin/loader/%: TIDY_FLAGS = $(C_BASE) $(LOADER_STUBS)
 lint-tidy/afl-plugin/runtime/% lint-tidy/libclosurex/%: TIDY_FLAGS = $(C_BASE) $(RUNTIME_FLAGS)
 

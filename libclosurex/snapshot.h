@@ -28,6 +28,7 @@ enum cx_cause {
   CX_CAUSE_PID_IN_FILE,
   CX_CAUSE_STOPPED,
   CX_CAUSE_MEMORY_LIMIT,
+  CX_CAUSE_FILES,
   CX_CAUSE_COUNT,
 };
 
@@ -79,8 +80,10 @@ struct cx_counters {
   uint64_t scans, full_scans, restores, changed_pages;
   uint64_t watched_calls, watched[CX_CALL_LIMIT / 2]; /* that the keeper has answered */
   int64_t watched_call_nanos;
-  bool input_was_used; /* by a sealed run */
-  int seal_breaker;    /* one more than the last system call to break a seal; or 0 */
+  int64_t supervised_micros; /* of the last restore, which a forked run would have spent too */
+  bool input_was_used;       /* by a sealed run */
+  int seal_breaker;          /* one more than the last system call to break a seal; or 0 */
+  char left_files[4][256];   /* the first that runs were seen to leave behind */
   uint32_t hot_pages, program_page_count;
   uintptr_t program_pages[256]; /* the executable's hot pages, as linked */
 };
@@ -133,6 +136,59 @@ int64_t cx_micros(void);
 const struct cx_counters *cx_counters(void);
 /* Roughly what replacing a runner costs, in microseconds. */
 int64_t cx_replacement_cost(void);
+
+/* ---- Supervised runs: see snapshot/supervisor.c ----
+ *
+ * All but the first and the last do nothing special unless a kind of state has asked for them. */
+
+/* Whether a watch can be had. Needs cx_create(). */
+struct cx_outcome cx_supervisor_try(void);
+/* In the origin, after cx_origin_freeze(). */
+struct cx_outcome cx_supervisor_begin(void);
+/* In its child, before any of the program's code. */
+struct cx_outcome cx_submit(bool may_take_snapshot);
+/* Like cx_take_signal(), but answers the child's watched calls meanwhile. */
+long cx_supervisor_wait(uint64_t signals, long micros);
+/* In the keeper once a runner has ended, or in the origin once its child has; before the fuzzer
+ * hears of it. Ends every process that the run has left. */
+struct cx_outcome cx_settle(bool is_runner);
+/* Where there is no origin: the caller goes on as the one run, and a process apart supervises it.
+ */
+struct cx_outcome cx_supervise_alone(void);
+
+/* ---- Rolling files back: see rollback/journal.h ---- */
+
+enum { CX_JOURNAL_PATH = 1024 };
+/* Gives the user a line. Any of our processes may call it. */
+typedef void cx_teller(const char *text);
+
+struct cx_rollback_settings {
+  const char *folder; /* of journals; null for the usual one */
+  const char *shown;  /* see rollback/shown.c; or null */
+  uint64_t instance;  /* the same for servers that take turns, and so may share files */
+  cx_teller *tell;
+};
+
+struct cx_rollback_counters {
+  uint64_t changes, refusals;
+  char refusal[800]; /* the last */
+};
+
+/* Counts of journals. */
+struct cx_recovery {
+  unsigned finished, failed, in_use;
+};
+
+/* After cx_create(), and before the origin. False if there is no memory. */
+bool cx_rollback_enable(const struct cx_rollback_settings *settings);
+/* Whether this process was started by a run whose files are rolled back. */
+bool cx_rollback_is_in_force(void);
+/* Null unless it is enabled and the origin has begun. */
+const struct cx_rollback_counters *cx_rollback_counters(void);
+/* Makes sure of the folder of journals, and gives its real path. Returns 0 or -errno. */
+long cx_journals_find(const char *setting, char root[CX_JOURNAL_PATH]);
+/* Finishes the journals there that killed processes have left. */
+struct cx_recovery cx_journals_recover(const char *root, cx_teller *tell);
 
 /* ---- The origin ---- */
 

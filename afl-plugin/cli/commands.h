@@ -8,6 +8,7 @@ int status_main(int argc, char **argv);
 int verify_main(int argc, char **argv);
 int triage_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
+int recover_main(int argc, char **argv);
 int import_main(int argc, char **argv);
 int send_main(int argc, char **argv);
 

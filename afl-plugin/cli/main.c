@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"verify", verify_main, "check that runs in place give the fork server's results"},
     {"triage", triage_main, "turn a campaign's crashes into a list of bugs, each with a bundle"},
     {"replay", replay_main, "run a bundle again, or try it on another build"},
+    {"recover", recover_main, "finish rolling files back after a campaign was killed"},
     {"import", import_main, "turn a packet capture into seeds for a daemon"},
     {"send", send_main, "send an input to a real daemon on loopback, to confirm a crash"},
     {NULL, NULL, NULL},

@@ -1,6 +1,8 @@
 /* Small conveniences over raw system calls. */
 #include <dirent.h>
+#include <linux/sched.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "libclosurex/base/os.h"
 #include "libclosurex/base/text.h"
@@ -132,6 +134,34 @@ long cx_take_signal(uint64_t set, long micros) {
 void cx_sleep(long micros) {
   struct timespec length = span(micros);
   cx_sys(nanosleep, &length);
+}
+
+long cx_fork_detached(const char *name) {
+  int ends[2] = {-1, -1};
+  long pid = cx_sys(pipe2, ends, O_CLOEXEC);
+  if (pid < 0) return pid;
+  long middle = pid = cx_sys(clone, CLONE_UNTRACED, NULL);
+  if (middle == 0) {
+    cx_set_mask(~0UL);
+    cx_sys(setsid);
+    cx_sys(prctl, PR_SET_NAME, name);
+    if ((pid = cx_sys(clone, CLONE_UNTRACED | SIGCHLD, NULL)) != 0)
+      cx_exit_now(!cx_write_all(ends[1], &pid, sizeof pid));
+  }
+  cx_sys(close, ends[1]);
+  while (middle > 0 && cx_sys(wait4, middle, NULL, __WALL) == -EINTR) continue;
+  if (middle > 0 && cx_sys(read, ends[0], &pid, sizeof pid) != sizeof pid) pid = -EAGAIN;
+  cx_sys(close, ends[0]);
+  return pid;
+}
+
+void cx_close_all_but(const int *kept, size_t count) {
+  for (unsigned long start = 0, end = 0; start < UINT32_MAX; start = end + 1) {
+    end = UINT32_MAX;
+    for (size_t i = 0; i < count; i++)
+      if ((unsigned)kept[i] >= start) end = CX_MIN(end, (unsigned)kept[i]);
+    if (start < end) cx_sys(close_range, start, end - 1, 0);
+  }
 }
 
 rlim_t cx_limit(int resource) {

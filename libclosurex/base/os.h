@@ -74,6 +74,10 @@ uint64_t cx_set_mask(uint64_t mask);
 /* Takes one pending signal of the set, waiting for up to `micros`. Returns it, or -errno. */
 long cx_take_signal(uint64_t set, long micros);
 void cx_sleep(long micros);
+/* Forks a process of this name, in a session of its own and with all signals blocked, that is not
+ * the caller's child. Returns its pid, 0 in it, or -errno. */
+long cx_fork_detached(const char *name);
+void cx_close_all_but(const int *kept, size_t count);
 rlim_t cx_limit(int resource);
 /* A clock in microseconds. It makes a system call, so the vDSO stays untouched. */
 int64_t cx_clock(clockid_t clock);

@@ -106,6 +106,13 @@ const char *cx_error_text(long result) {
   case EMFILE:
   case EBADF: return "out of descriptors";
   case EFBIG: return "over the file size limit";
+  case EROFS: return "read-only file system";
+  case EIO: return "damaged or unreadable";
+  case ENOTEMPTY: return "the folder is not empty";
+  case EISDIR: return "a folder is in its place";
+  case ENOTDIR: return "not a folder";
+  case ENAMETOOLONG: return "too long a path";
+  case EDQUOT:
   case ENOSPC: return "out of disk space";
   default: return "failed";
   }

@@ -38,6 +38,14 @@ struct cx_kind {
   void (*recover)(void);              /* in the keeper, after a runner has ended */
   /* For CLOSUREX_CHECK, in the runner and then in the keeper. They report by cx_differs(). */
   void (*check_self)(void), (*check)(void);
+
+  bool (*is_enabled)(void); /* asked once, by the origin; null means that it always is */
+  /* For a kind that changes what a run means. It sees these calls in forked runs too, and on the
+   * way to a snapshot: then in the origin, as a descendant's, and with no save() before. */
+  uint32_t supervised;
+  struct cx_outcome (*begin)(void);            /* in the origin, once */
+  void (*tick)(void);                          /* there, whenever it wakes */
+  struct cx_outcome (*settle)(bool is_runner); /* see cx_settle() */
 };
 
 enum { CX_FAULT = -2 }; /* in place of a call's number */
@@ -46,7 +54,8 @@ enum { CX_FAULT = -2 }; /* in place of a call's number */
 struct cx_policy {
   uint32_t permits; /* a call with any other effect is refused */
   struct cx_verdict (*on_call)(const struct cx_call *call);
-  /* Ends it, at a call that was refused or with none for a signal that is no fault. `frame` is null in a hook. */
+  /* Ends it, at a call that was refused or with none for a signal that is no fault. `frame` is null
+   * in a hook. */
   void (*end)(const struct cx_call *call, ucontext_t *frame);
 };
 

@@ -57,10 +57,10 @@ void cx_append_reason(char *buffer, size_t size, struct cx_outcome outcome) {
 }
 
 void cx_append_cause(char *buffer, size_t size, int cause) {
-  static const char names[][16] = {"crash",           "killed",      "exit",        "thread-alive",
-                                   "child-alive",     "dirty-pages", "idle-pages",  "cpu-limit",
-                                   "untracked-write", "interrupted", "descriptors", "pid-in-file",
-                                   "stopped",         "memory-limit"};
+  static const char names[][16] = {"crash",           "killed",       "exit",        "thread-alive",
+                                   "child-alive",     "dirty-pages",  "idle-pages",  "cpu-limit",
+                                   "untracked-write", "interrupted",  "descriptors", "pid-in-file",
+                                   "stopped",         "memory-limit", "files"};
   _Static_assert(CX_COUNT(names) == CX_CAUSE_COUNT - CX_CALL_LIMIT, "a name for each cause");
   const char *name = cause >= CX_CALL_LIMIT ? names[cause - CX_CALL_LIMIT] : cx_call_name(cause);
   if (name)

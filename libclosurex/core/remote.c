@@ -60,6 +60,39 @@ bool cx_peek_path(const struct cx_call *call, char *path, size_t size) {
   return cx_length(path) < size - 1 && (*path == '/' || folder == AT_FDCWD);
 }
 
+long cx_call_read(const struct cx_call *call, void *to, uintptr_t address, size_t size) {
+  struct iovec here = {to, size}, there = {(void *)address, size};
+  pid_t caller = call->reported ? call->reported : (pid_t)cx_sys(getpid);
+  long count = cx_sys(process_vm_readv, caller, &here, 1, &there, 1);
+  if (count >= 0 || count == -EFAULT || count == -ESRCH) return count == (long)size ? 0 : -EFAULT;
+  if (call->reported && call->caller != CX_DESCENDANT) return cx_peek(to, address, size);
+  struct cx_proc_path path;
+  cx_format(path.text, "/proc/%d/mem", caller);
+  long memory = cx_open(path.text, O_RDONLY);
+  if (memory < 0) return memory;
+  count = cx_sys(pread64, memory, to, size, address);
+  cx_sys(close, memory);
+  return count == (long)size ? 0 : -EFAULT;
+}
+
+long cx_call_read_text(const struct cx_call *call, char *text, uintptr_t address, size_t size) {
+  enum { STEP = 256 };   /* aligned, so that none reaches into a page that the text does not */
+  if (!call->reported) { /* the kernel says whether it can be read */
+    long result = cx_sys(faccessat, -1, address, 0);
+    text[0] = '\0';
+    if (result != -EFAULT) cx_append(text, size, "%s", (const char *)address);
+    return result == -EFAULT ? result : cx_length(text) < size - 1 ? 0 : -ENAMETOOLONG;
+  }
+  for (size_t done = 0; done < size;) {
+    size_t end = CX_MIN(size, done + STEP - (address + done) % STEP);
+    long result = cx_call_read(call, text + done, address + done, end - done);
+    if (result < 0) return result;
+    while (done < end)
+      if (!text[done++]) return 0;
+  }
+  return -ENAMETOOLONG;
+}
+
 /* After such a call we may no longer be allowed to open it. */
 static struct cx_verdict open_in_time(const struct cx_call *call) {
   (void)call;
@@ -77,5 +110,5 @@ static void recover(void) {
   cx_state()->remote->memory = -1;
 }
 
-const struct cx_kind cx_remote_kind = {CX_SETS_OPTION | CX_SETS_CREDENTIALS | CX_LASTING, .on_call = open_in_time,
-                                       .save = save, .recover = recover};
+const struct cx_kind cx_remote_kind = {CX_SETS_OPTION | CX_SETS_CREDENTIALS | CX_LASTING,
+                                       .on_call = open_in_time, .save = save, .recover = recover};

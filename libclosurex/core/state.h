@@ -25,6 +25,7 @@ enum cx_note {
   CX_NOTE_PID = 1 << 14,        /* has learnt it */
   CX_NOTE_OTHER_NAME = 1 << 15, /* has made one that leftovers.c cannot look up */
   CX_NOTE_SHED = 1 << 16,
+  CX_NOTE_SHOWN = 1 << 30, /* see rollback/shown.c */
 };
 
 enum { CX_MAX_FDS = 320, CX_MAX_DAMAGE = 128, CX_MAILBOX = 256 };
@@ -121,6 +122,8 @@ struct cx_state {
   pid_t pid_asker;  /* the last process that a hook saw asking, ahead of the snapshot */
   bool is_personal; /* see cx_keeper_prepare() */
   bool ends_at_a_stop;
+  bool watches_every_fd; /* the filter is older than the snapshot, and knows none of its descriptors
+                          */
   long (*vdso_clock)(clockid_t, struct timespec *);
 
   /* The current or last run. */
@@ -150,11 +153,13 @@ struct cx_state {
   struct cx_pagemap *pagemap;
   struct cx_regions *regions;
   struct cx_remote *remote;
+  struct cx_rollback *rollback;
   struct cx_scan *scan;
   struct cx_sealed *sealed;
   struct cx_signals *signals;
   struct cx_startup *startup;
   struct cx_store *store;
+  struct cx_supervisor *supervisor;
 };
 
 /* Null unless cx_state_create() has succeeded. */

@@ -5,13 +5,16 @@
  * go forward only, so it is written from its end: a label is the number of instructions so far. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 
 #include "libclosurex/descriptors/table.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
 
-#define WAIT_KILLABLE_RECV (1UL << 5) /* Linux 5.19 */
+#define WAIT_KILLABLE_RECV (1UL << 5)             /* Linux 5.19 */
+#define SET_LISTENER_FLAGS _IOW('!', 4, uint64_t) /* Linux 6.6 */
+#define SYNC_WAKE_UP 1
 #define ARG(index) (offsetof(struct seccomp_data, args) + 8 * (index))
 #define CALLER offsetof(struct seccomp_data, instruction_pointer)
 #define HIGH_HALF 4
@@ -21,6 +24,8 @@ enum { CAPACITY = 1024, MAX_JUMP = 255, MAX_FD_RANGES = 8 };
 typedef unsigned label;
 
 struct builder {
+  uint32_t only; /* the effects to report, or 0 for all that the kinds ask for */
+  bool with_exit;
   struct sock_filter code[CAPACITY];
   label count, allow, report, on_fd, edits_fd, replaces_fd;
   label tests[CX_CALL_LIMIT + 1]; /* for each number */
@@ -60,6 +65,8 @@ static label if_in(struct builder *b, struct cx_range range, label yes, label no
 static label if_special_fd(struct builder *b, int index, bool or_inherited, label otherwise) {
   struct cx_range ranges[MAX_FD_RANGES] = {cx_state()->hidden_fds};
   size_t count = 1;
+  if (cx_state()->watches_every_fd && or_inherited) return b->report;
+  if (cx_state()->watches_every_fd) ranges[0].end += 2 * CX_MAX_FDS; /* more are to come */
   CX_EACH_FD(fd) {
     if (!or_inherited) break;
     if (count == 1 || (ranges[count - 1].end != (uintptr_t)fd->number && count < MAX_FD_RANGES))
@@ -71,6 +78,7 @@ static label if_special_fd(struct builder *b, int index, bool or_inherited, labe
 }
 
 static label test_for(const struct builder *b, uint32_t effects) {
+  if (b->only) return effects & b->only ? b->report : b->allow;
   if (cx_is_always_watched(effects)) return b->report;
   if (effects & CX_REPLACES_FD) return b->replaces_fd;
   return effects & CX_EDITS_FD ? b->edits_fd : effects & CX_ON_FD ? b->on_fd : b->allow;
@@ -90,11 +98,14 @@ static label if_variant(struct builder *b, const struct cx_variant *form, label 
 }
 
 static void write_tests(struct builder *b) {
-  b->on_fd = if_special_fd(b, 0, false, b->allow);
-  b->edits_fd = if_special_fd(b, 0, true, b->allow);
-  b->replaces_fd = if_special_fd(b, 1, true, b->edits_fd);
+  if (!b->only) {
+    b->on_fd = if_special_fd(b, 0, false, b->allow);
+    b->edits_fd = if_special_fd(b, 0, true, b->allow);
+    b->replaces_fd = if_special_fd(b, 1, true, b->edits_fd);
+  }
   for (long number = 0; number <= CX_CALL_LIMIT; number++)
     b->tests[number] = test_for(b, cx_row_effects(number));
+  if (b->with_exit) b->tests[SYS_exit_group] = b->report;
   for (const struct cx_variant *form = cx_variants + cx_variant_count; form-- > cx_variants;)
     b->tests[form->number] =
         if_variant(b, form, test_for(b, form->effects), b->tests[form->number]);
@@ -139,12 +150,27 @@ static long install(const struct sock_fprog *program) {
   return listener == -EINVAL ? cx_sys(seccomp, SECCOMP_SET_MODE_FILTER, flags, program) : listener;
 }
 
-long cx_filter_install(void) {
-  struct builder b = {0};
+long cx_filter_install(uint32_t only, bool with_exit) {
+  struct builder b = {.only = only, .with_exit = with_exit};
   build(&b);
   struct sock_fprog program = {b.count, b.code + CAPACITY - b.count};
   long listener = install(&program);
   if (listener == -EACCES && cx_sys(prctl, PR_SET_NO_NEW_PRIVS, 1) == 0)
     listener = install(&program);
   return listener;
+}
+
+void cx_filter_wake_at_once(int listener) {
+  cx_sys(ioctl, listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
+}
+
+void cx_filter_reply(int listener, uint64_t id, struct cx_verdict verdict) {
+  struct seccomp_notif_resp reply = {.id = id};
+  if (verdict.action == CX_PASS)
+    reply.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+  else if (cx_failed(verdict.result))
+    reply.error = (int)verdict.result;
+  else
+    reply.val = verdict.result;
+  cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
 }

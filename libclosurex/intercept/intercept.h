@@ -7,8 +7,13 @@
 
 /* ---- filter.c ---- */
 
-/* Installs it for this process and all its descendants. Returns the listener or -errno. */
-long cx_filter_install(void);
+/* Installs it for this process and all its descendants. Returns the listener or -errno.
+ * It reports what the kinds ask for; or `only` these effects, and `with_exit` the end of a process.
+ */
+long cx_filter_install(uint32_t only, bool with_exit);
+/* Has the kernel switch straight between the caller and whoever answers. */
+void cx_filter_wake_at_once(int listener);
+void cx_filter_reply(int listener, uint64_t id, struct cx_verdict verdict);
 
 /* ---- hooks.c ---- */
 

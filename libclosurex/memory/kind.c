@@ -12,7 +12,8 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   bool is_ours = call->caller != CX_DESCENDANT;
   unsigned resource = call->arg[call->number == SYS_prlimit64];
   if (!(call->effects & CX_MAPS))
-    return !call->reported && (resource == RLIMIT_AS || resource == RLIMIT_DATA) && cx_notes()->limits
+    return !call->reported && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
+                   cx_notes()->limits
                ? cx_answer(cx_make_call_with_room(call))
                : CX_PASSED;
   if (is_ours && !call->reported) return cx_answer(cx_make_call_with_room(call));
@@ -57,8 +58,7 @@ static struct cx_outcome restore(void) {
   CX_TRY(cx_hot_restore());
   state->shared->usage.spare_kb = cx_blocks_cached_kb();
   /* Our own faults must not count as the next run's. */
-  if (unexplained > 0 || cx_noted(CX_NOTE_STRAY))
-    cx_sys(getrusage, RUSAGE_SELF, &state->run.usage);
+  if (unexplained > 0 || cx_noted(CX_NOTE_STRAY)) cx_sys(getrusage, RUSAGE_SELF, &state->run.usage);
   return CX_OK;
 }
 
@@ -66,6 +66,12 @@ static void check_break(void) {
   if ((uintptr_t)cx_sys(brk, 0) != cx_state()->mappings->old_break) cx_differs("the break");
 }
 
-const struct cx_kind cx_memory_kind = {CX_MAPS | CX_SETS_ATTRIBUTE,       CX_MAPS,     on_call,
-                                       save,          cx_regions_thaw,  restore,
-                                       cx_store_tidy, check_break, cx_memory_compare};
+const struct cx_kind cx_memory_kind = {CX_MAPS | CX_SETS_ATTRIBUTE,
+                                       CX_MAPS,
+                                       on_call,
+                                       save,
+                                       cx_regions_thaw,
+                                       restore,
+                                       cx_store_tidy,
+                                       .check_self = check_break,
+                                       .check = cx_memory_compare};

@@ -4,8 +4,8 @@
 
 /* A hook cannot make these for the program: they concern its stack, or may shut the keeper out. */
 #define KEEPER_ONLY                                                                                \
-  (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_SETS_THREAD | CX_STARTS_TASK | CX_ENDS_TASK |        \
-   CX_LASTING)
+  (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_SETS_THREAD | CX_STARTS_TASK | \
+   CX_ENDS_TASK | CX_LASTING)
 
 bool cx_is_always_watched(uint32_t effects) {
   CX_EACH_KIND(kind) if (kind->effects & effects & ~(CX_ON_FD | CX_REPLACES_FD)) return true;
@@ -13,7 +13,8 @@ bool cx_is_always_watched(uint32_t effects) {
 }
 
 static bool would_be_reported(const struct cx_call *call) {
-  return (call->effects & CX_EDITS_FD && cx_fd_find(call->arg[0])) ||
+  return (call->effects & CX_EDITS_FD &&
+          (cx_state()->watches_every_fd || cx_fd_find(call->arg[0]))) ||
          (call->effects & CX_REPLACES_FD && cx_fd_find(call->arg[1])) ||
          cx_is_always_watched(call->effects);
 }

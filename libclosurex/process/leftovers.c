@@ -14,7 +14,7 @@ struct cx_leftovers {
     pid_t runner;
     char name[LONGEST_NAME];
   } earlier[MOST_NAMES];
-  unsigned next_earlier;
+  unsigned next_earlier, looks;
 };
 
 static struct cx_outcome save(void) {
@@ -87,7 +87,29 @@ static bool holds_pid(const char *name) {
           (size >= (long)sizeof pid && cx_common(text, &pid, sizeof pid) == sizeof pid));
 }
 
+/* For the advice to roll files back. Looking after a few runs is enough. */
+static void look_for_left_files(void) {
+  enum { OFTEN = 64 };
+  struct cx_counters *counters = &cx_state()->shared->counters;
+  if (!cx_notes()->names || cx_state()->rollback ||
+      (cx_state()->leftovers->looks++ > OFTEN && cx_state()->leftovers->looks % OFTEN))
+    return;
+  for (unsigned i = 0; i < CX_MIN(cx_notes()->names, (unsigned)MOST_NAMES); i++) {
+    const char *name = cx_state()->leftovers->names[i].text;
+    struct stat info = {0};
+    size_t place = 0, last = CX_COUNT(counters->left_files) - 1;
+    if (cx_sys(lstat, name, &info) < 0 || S_ISCHR(info.st_mode) || cx_after(name, "/proc/") ||
+        (cx_after(name, "/dev/") && !cx_after(name, "/dev/shm/")))
+      continue;
+    while (place < last && counters->left_files[place][0] &&
+           !cx_equal(counters->left_files[place], name))
+      place++;
+    if (!counters->left_files[place][0]) cx_format(counters->left_files[place], "%s", name);
+  }
+}
+
 static struct cx_outcome restore(void) {
+  look_for_left_files();
   if (!cx_noted(CX_NOTE_PID) && !cx_state()->is_personal) return CX_OK;
   bool may_meet_pid = cx_noted(CX_NOTE_OTHER_NAME);
   for (unsigned i = 0; i < CX_MIN(cx_notes()->names, (unsigned)MOST_NAMES); i++) {
@@ -105,4 +127,5 @@ static struct cx_outcome restore(void) {
 }
 
 #define EFFECTS (CX_READS_PID | CX_NAMES_FILE | CX_MARKS_FILE | CX_MAPS)
-const struct cx_kind cx_leftovers_kind = {EFFECTS, EFFECTS, on_call, save, .restore = restore};
+const struct cx_kind cx_leftovers_kind = {
+    EFFECTS, EFFECTS, on_call, save, .restore = restore, .recover = look_for_left_files};

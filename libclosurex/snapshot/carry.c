@@ -62,7 +62,7 @@ static const char *problem_with(const struct cx_fd *fd) {
   bool is_young = fd->age == CX_YOUNG;
   /* Under the fork server each child makes or empties its own. Only a log is meant to go on. */
   bool is_log = (fd->saved.status_flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
-  if (is_young && fd->type == S_IFREG && cx_fd_is_writable(fd) && !is_log)
+  if (is_young && fd->type == S_IFREG && cx_fd_is_writable(fd) && !is_log && !cx_state()->rollback)
     return "has a file open for writing";
   if (is_young && fd->type == S_IFCHR && cx_sys(fstat, fd->number, &info) == 0 &&
       info.st_rdev >> 8 != MEMORY_DEVICES)
@@ -87,9 +87,9 @@ static void look_at(struct search *search, const uint32_t *word) {
     return;
   if (search->is_first && search->count < MOST_SIGHTINGS) sightings->places[search->count++] = word;
   while (search->next < sightings->count && sightings->places[search->next] < word) search->next++;
-  search->is_stored |= search->is_first || (search->next < sightings->count
-                                                ? sightings->places[search->next] == word
-                                                : sightings->count == MOST_SIGHTINGS);
+  search->is_stored |=
+      search->is_first || (search->next < sightings->count ? sightings->places[search->next] == word
+                                                           : sightings->count == MOST_SIGHTINGS);
 }
 
 static bool look_at_page(uintptr_t page, uint64_t bits, void *context) {
@@ -112,7 +112,8 @@ static bool has_stored_id(void) {
         cx_size(region->range) > 1024 * CX_GIB || cx_scan_is_too_wide(region))
       continue;
     search.range = region->range;
-    if (region->stack) search.range.start = CX_MAX(region->range.start, (CX_FRAME_SP(frame) - CX_RED_ZONE) & ~3UL);
+    if (region->stack)
+      search.range.start = CX_MAX(region->range.start, (CX_FRAME_SP(frame) - CX_RED_ZONE) & ~3UL);
     cx_scan_region(region, look_at_page, &search);
   }
   if (search.is_first) sightings->count = search.count;
@@ -161,7 +162,8 @@ static bool may_have_changed_channels(bool ran_freely) {
   if (ran_freely || (cx_state()->startup && cx_startup_used_channels())) return true;
   CX_EACH_FD(fd) {
     bool is_channel = !fd->type || fd->type == S_IFIFO || fd->type == S_IFSOCK;
-    if (is_channel && fd->age == CX_YOUNG && !cx_channel_is_as_renewed(fd->number, fd->inode)) return true;
+    if (is_channel && fd->age == CX_YOUNG && !cx_channel_is_as_renewed(fd->number, fd->inode))
+      return true;
   }
   return false;
 }

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "libclosurex/core/remote.h"
+#include "libclosurex/snapshot/supervisor.h"
 #include "libclosurex/snapshot/watch.h"
 
 enum { PATIENCE_MILLIS = 50, CLOSE_UNSHARED = 2 };
@@ -46,11 +47,13 @@ static void become_runner(void) {
  * sees the listener hang up, but then they are all its children. */
 static _Noreturn void linger(const struct cx_keeper *keeper) {
   struct pollfd listener = {keeper->listener, POLLIN, 0};
+  if (cx_state()->supervisor) cx_exit_now(0); /* no supervised call may pass unseen */
   cx_sys(close_range, 0, keeper->listener - 1, 0);
   cx_sys(close_range, keeper->listener + 1, UINT32_MAX, 0);
   for (;;) {
     long child = 0;
-    while (!cx_state()->is_personal && (child = cx_sys(wait4, -1, NULL, WNOHANG | __WALL)) > 0) continue;
+    while (!cx_state()->is_personal && (child = cx_sys(wait4, -1, NULL, WNOHANG | __WALL)) > 0)
+      continue;
     if (child < 0 || cx_sys(poll, &listener, 1, PATIENCE_MILLIS) < 0 || listener.revents & ~POLLIN)
       cx_exit_now(0);
     if (listener.revents) cx_watch_wave_on(keeper->listener);
@@ -60,6 +63,7 @@ static _Noreturn void linger(const struct cx_keeper *keeper) {
 void cx_keeper_leave(void (*lingers)(void)) {
   const struct cx_keeper *keeper = cx_state()->keeper;
   siginfo_t child = {0};
+  if (keeper && cx_state()->supervisor) cx_end_leftovers();
   if (!keeper || !keeper->has_left_group ||
       cx_sys(waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
     cx_exit_now(0);
@@ -116,7 +120,8 @@ static struct cx_outcome split(struct cx_keeper *keeper) {
     take_step(step, APART);
     attend(keeper);
   }
-  if (pid < 0) return cx_must_fork("forking the keeper", pid, "raise ulimit -u, or free some memory");
+  if (pid < 0)
+    return cx_must_fork("forking the keeper", pid, "raise ulimit -u, or free some memory");
   struct cx_outcome outcome = cx_watch_start(keeper->listener);
   if (outcome.action) cx_sys(kill, pid, SIGKILL);
   CX_TRY(outcome);
@@ -147,11 +152,14 @@ struct cx_outcome cx_keeper_prepare(bool is_personal) {
   cx_sys(get_robust_list, 0, &keeper->robust_list, &keeper->robust_list_size);
   state->shared->runner = 0;
   state->shared->usage = (struct cx_usage){0};
-  /* The filter names the hidden descriptors, so the listener's place is reserved before it exists. */
-  keeper->child_signals = (int)cx_hide_fd(cx_sys(signalfd4, -1, &child, sizeof child, SFD_NONBLOCK));
+  /* The filter names the hidden descriptors, so the listener's place is reserved before it exists.
+   */
+  keeper->child_signals =
+      (int)cx_hide_fd(cx_sys(signalfd4, -1, &child, sizeof child, SFD_NONBLOCK));
   CX_TRY(cx_need("signalfd", keeper->child_signals));
   keeper->listener = (int)cx_hide_fd(cx_sys(dup, keeper->child_signals));
-  if (keeper->listener < 0) return cx_must_fork("hiding a descriptor", keeper->listener, "raise ulimit -n");
+  if (keeper->listener < 0)
+    return cx_must_fork("hiding a descriptor", keeper->listener, "raise ulimit -n");
   CX_EACH_KIND(kind) if (kind->save) CX_TRY(kind->save());
   if (is_personal) return split(keeper);
   CX_TRY(cx_need("prctl", cx_sys(prctl, PR_SET_CHILD_SUBREAPER, 1)));

@@ -7,19 +7,18 @@
 #include "libclosurex/memory/store.h"
 #include "libclosurex/policy/policy.h"
 #include "libclosurex/process/process.h"
+#include "libclosurex/snapshot/supervisor.h"
 #include "libclosurex/snapshot/watch.h"
 
-#define SET_LISTENER_FLAGS _IOW('!', 4, uint64_t) /* Linux 6.6 */
-#define SYNC_WAKE_UP 1
-
 struct cx_outcome cx_watch_start(int listener) {
-  long made = cx_filter_install();
+  long made = cx_state()->supervisor ? cx_supervisor_hand_over() : cx_filter_install(0, false);
   if (!cx_replace_hidden_fd(listener, made))
     return cx_must_fork("installing a seccomp filter with a listener", made, CX_CURE_FOR_A_CALL);
   long result = cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, NULL);
   if (result == -EFAULT) result = cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, NULL);
-  if (result != -EFAULT) return cx_must_fork("the seccomp listener's ioctl", result, CX_CURE_FOR_A_CALL);
-  cx_sys(ioctl, listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
+  if (result != -EFAULT)
+    return cx_must_fork("the seccomp listener's ioctl", result, CX_CURE_FOR_A_CALL);
+  cx_filter_wake_at_once(listener);
   return CX_OK;
 }
 
@@ -63,8 +62,9 @@ static struct cx_verdict judge(const struct seccomp_notif *report) {
   else if (report->data.instruction_pointer == (uintptr_t)cx_knock_end)
     return cx_answer(answer_request((long)call.arg[0]));
   struct cx_counters *counters = &cx_state()->shared->counters;
-  counters->watched_calls++;
-  if ((size_t)call.number < CX_COUNT(counters->watched)) counters->watched[call.number]++;
+  bool is_extra = !(cx_effects(&call) & cx_supervised_effects()); /* a forked run would not wait */
+  counters->watched_calls += is_extra;
+  if ((size_t)call.number < CX_COUNT(counters->watched)) counters->watched[call.number] += is_extra;
   struct cx_verdict verdict = cx_route(&call);
   if (verdict.action == CX_REFUSE && call.effects & CX_MAPS)
     cx_retire(cx_must_fork("ClosureX's own memory leaves a run too little of its limit", 0,
@@ -80,24 +80,16 @@ void cx_watch_answer(int listener) {
   struct seccomp_notif report = {0};
   if (cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &report) < 0) return;
   struct cx_verdict verdict = judge(&report);
-  struct seccomp_notif_resp reply = {.id = report.id};
-  if (verdict.action == CX_PASS)
-    reply.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-  else if (cx_failed(verdict.result))
-    reply.error = (int)verdict.result;
-  else
-    reply.val = verdict.result;
   if (cx_runner_outcome().action >= CX_FORK) {
     cx_sys(kill, report.pid, SIGKILL);
     cx_sys(kill, cx_runner(), SIGKILL);
   } else {
-    cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
+    cx_filter_reply(listener, report.id, verdict);
   }
 }
 
 void cx_watch_wave_on(int listener) {
   struct seccomp_notif report = {0};
   if (cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &report) < 0) return;
-  struct seccomp_notif_resp reply = {.id = report.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-  cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
+  cx_filter_reply(listener, report.id, CX_PASSED);
 }

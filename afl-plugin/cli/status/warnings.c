@@ -38,6 +38,23 @@ static void check_threads(json_t *warnings, const json_t *server) {
                    "call __AFL_INIT() before they start"));
 }
 
+static void check_files(json_t *warnings, const json_t *server) {
+  unsigned long long refusals = count_at(server, "files_refusals");
+  if (*text_at(server, "file_left"))
+    warn(
+        warnings, "files-left",
+        format("runs leave files behind that later runs may find, such as %s",
+               text_at(server, "file_left")),
+        copy_string("set CLOSUREX_FILES=rollback, and every run finds the files as the first did"));
+  if (refusals)
+    warn(warnings, "changes-refused",
+         format("%llu call%s failed because rollback could not have undone %s; the last was %s",
+                refusals, plural(refusals), refusals == 1 ? "it" : "them",
+                text_at(server, "files_refusal")),
+         copy_string("give the program smaller files or other ones, or unset CLOSUREX_FILES and "
+                     "fuzz in a folder that you can lose"));
+}
+
 static const struct part_of_a_run *largest_overhead(const json_t *time) {
   const struct part_of_a_run *largest = &parts_of_a_run[1];
   for (size_t i = 2; i < PARTS_OF_A_RUN; i++)
@@ -83,5 +100,6 @@ json_t *list_warnings(const json_t *server) {
   check_input(warnings, server);
   check_threads(warnings, server);
   if (strcmp(text_at(server, "mode"), "in-place") == 0) check_speed(warnings, server);
+  check_files(warnings, server);
   return warnings;
 }

@@ -147,6 +147,8 @@ int triage_main(int argc, char **argv) {
          triage.options.out_dir);
   open_bundles(&triage, &instances);
   for (size_t i = 0; i < instances.count; i++) gather(&triage, instances.items[i]);
+  for (size_t i = 0; i < triage.setup_count; i++) // runs at once would meet each other's changes
+    if (rolls_back_itself(&triage.setups[i]->pinned)) triage.options.jobs = 1;
   examine_findings(&triage.findings, &triage.journal, triage.options.jobs);
   struct bugs bugs = group_findings(&triage.findings, triage.bundles);
   bundle_bugs(&bugs, triage.bundles, &triage.data, triage.options.jobs);

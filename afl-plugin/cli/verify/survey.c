@@ -68,15 +68,16 @@ static bool may_attempt(const struct session *session, size_t attempt) {
          !(attempt && budget_is_spent(&session->budget));
 }
 
-static bool compares_files(const struct session *session) {
-  return !(session->ignored & ASPECT(FILES));
+// A target that rolls its files back shows them itself.
+static bool must_hear_of_files(const struct session *session) {
+  return !(session->ignored & ASPECT(FILES)) && !session->target.watch.shown;
 }
 
 static void learn_set_up(struct session *session) {
   for (size_t i = 0; may_attempt(session, i); i++)
     if (learn_prelude_from(session, session->corpus.items[i])) break;
-  session->target.is_heard = compares_files(session);
-  for (size_t i = 0; compares_files(session) && may_attempt(session, i); i++)
+  session->target.is_heard = must_hear_of_files(session);
+  for (size_t i = 0; must_hear_of_files(session) && may_attempt(session, i); i++)
     if (find_set_up_files(session, session->corpus.items[i])) break;
   session->target.is_heard = false;
 }
@@ -100,7 +101,7 @@ static bool has_run_in_place(const struct input *input) { return input->has_run_
 // This pass also finds the files that the target writes. Returns the inputs that ended in time.
 static struct sequence learn_expectations(struct session *session) {
   struct sequence ending = {0};
-  session->target.is_heard = compares_files(session);
+  session->target.is_heard = must_hear_of_files(session);
   struct result *results =
       run_expected(session, &session->corpus, "step 1 of 4, under the fork server", NULL);
   session->target.is_heard = false;

@@ -135,6 +135,7 @@ static void set_environment(const struct target *target, enum side side,
   const char *preload = getenv("AFL_PRELOAD");
   if (preload) setenv("LD_PRELOAD", preload, 1);
   if (!getenv("LD_BIND_LAZY")) setenv("LD_BIND_NOW", "1", 1);
+  if (target->watch.shown) setenv("__CLOSUREX_WRITTEN", target->watch.shown, 1);
   unsetenv("AFL_TMPDIR");
   setenv("__AFL_OUT_DIR", target->out_dir, 1);
   set_number("AFL_MAP_SIZE", 1, (long long)target->map_capacity);

@@ -92,6 +92,9 @@ static void prepare(struct session *session, const struct request *request, char
   // afl-fuzz would overwrite the file; here it may well be someone's only copy of an input.
   if (request->file && access(request->file, F_OK) == 0)
     fail("%s exists, and -f would overwrite it. Remove it first.", request->file);
+  if (request->reference && rolls_files_back())
+    fail("a plain build cannot roll its files back. Leave out --reference, or unset "
+         "CLOSUREX_FILES.");
   budget_start(&session->budget);
   occupy_standard_descriptors();
   session->target.closurex = binary_examine(command[0]);

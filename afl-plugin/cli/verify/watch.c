@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
+#include "afl-plugin/cli/verify/hash.h"
 
 // Not IN_CLOSE_WRITE: a run in place may have been reported by the time its files are closed.
 #define CHANGES (IN_MODIFY | IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF)
@@ -64,6 +66,9 @@ void watch_start(struct watch *watch, const char *out_dir, const char *input_pat
   watch->input_path = real_path_of(input_folder, file_name(input_path));
   watch->out_dir = real_path_of(out_dir, "");
   free(input_folder);
+  if (rolls_files_back()) watch->shown = join_path(watch->out_dir, "closurex_written");
+  if (watch->shown && !write_file(watch->shown, "", 0))
+    fail("cannot write %s: %s", watch->shown, strerror(errno));
   watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
   if (watch->inotify < 0) fail_to_watch();
 }
@@ -84,6 +89,7 @@ void watch_free(struct watch *watch) {
   free(watch->here);
   free(watch->input_path);
   free(watch->out_dir);
+  free(watch->shown);
 }
 
 static void mark(struct watch *watch, struct known_file *file) {
@@ -209,7 +215,47 @@ static void find_lost_folders(struct watch *watch) {
   }
 }
 
+// A copy of ours stands for the file. Its name follows its path, in the same allocation.
+static void take_copy(struct watch *watch, const char *path, mode_t mode, const char *data,
+                      size_t size) {
+  char *copy = format("%swritten-%016" PRIx64 "%c%s", watch->out_dir,
+                      hash_more(HASH_START, path, strlen(path)), '\0', name_of(watch, path));
+  if (!write_file(copy, data, size)) fail("cannot write %s: %s", copy, strerror(errno));
+  struct known_file *file = find(&copy, &watch->files_by_path, by_path);
+  if (file) {
+    free(copy);
+  } else {
+    file = allocate(1, sizeof *file);
+    *file = (struct known_file){copy, strchr(copy, '\0') + 1, .next = watch->files};
+    insert(watch->files = file, &watch->files_by_path, by_path);
+  }
+  file->status = (struct stat){.st_mode = mode, .st_size = (off_t)size};
+  mark(watch, file);
+}
+
+// libclosurex/rollback/shown.c describes the format.
+static struct known_file *collect_shown(struct watch *watch) {
+  size_t total = 0;
+  char *all = read_file(watch->shown, SIZE_MAX / 4, &total);
+  if (!all || truncate(watch->shown, 0) != 0)
+    fail("cannot read %s: %s", watch->shown, strerror(errno));
+  for (char *at = all, *end = all + total; at < end;) {
+    char *data = strchr(at, '\0') + 1;
+    mode_t mode = (mode_t)strtoul(at, &at, 10);
+    size_t size = strtoul(at, &at, 10);
+    if (*at++ != ' ' || data > end || size > (size_t)(end - data)) break; // its writer was killed
+    if (!is_ignored(watch, at)) take_copy(watch, at, mode, data, size);
+    at = data + size;
+  }
+  free(all);
+  struct known_file *written = watch->pending;
+  for (struct known_file *file = written; file; file = file->next_pending) file->is_pending = false;
+  watch->pending = NULL;
+  return written;
+}
+
 struct known_file *watch_collect(struct watch *watch) {
+  if (watch->shown) return collect_shown(watch);
   if (!watch->files) return NULL;
   take_events(watch);
   find_lost_folders(watch);

@@ -4,6 +4,8 @@
 #define CLOSUREX_CLI_VERIFY_WATCH_H
 
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "afl-plugin/cli/common/alloc.h"
@@ -29,11 +31,17 @@ struct known_file {
 struct watch {
   struct strings ignored; // patterns for fnmatch()
   char *here, *input_path, *out_dir;
+  char *shown; // with CLOSUREX_FILES=rollback, where the runtime copies what a run has written
   int inotify;
   void *files_by_path, *folders_by_path, *folders_by_id; // for tsearch()
   struct known_file *files, *pending;
   struct watched_folder *lost; // those that were removed or moved
 };
+
+static inline bool rolls_files_back(void) {
+  const char *setting = getenv("CLOSUREX_FILES");
+  return setting && strcmp(setting, "rollback") == 0;
+}
 
 // The input, and the runtime's files in `out_dir`, are never watched.
 void watch_start(struct watch *watch, const char *out_dir, const char *input_path);

@@ -27,8 +27,9 @@ void account_prepare(void) {
   for (int i = 0; i < SAMPLES && (i == 0 || quickest < AMPLE_MICROS); i++) {
     int64_t start = cx_micros();
     long child = cx_sys(clone, 0, NULL);
-    if (child == 0) cx_exit_now(0);
+    if (child == 0) cx_exit_now(cx_submit(false).action);
     if (child > 0) cx_sys(wait4, child, NULL, __WALL);
+    cx_settle(false);
     quickest = CX_MIN(quickest, cx_micros() - start);
   }
   account()->fork_micros = CX_MAX(quickest, 50);
@@ -70,7 +71,8 @@ void account_snapshot(int64_t startup_micros) {
   account()->run_start = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-/* By CPU time, which another process's load does not lengthen. The first one is paid in any case. */
+/* By CPU time, which another process's load does not lengthen. The first one is paid in any case.
+ */
 void account_snapshot_is_ready(void) {
   struct account *self = account();
   int64_t cost = cx_clock(CLOCK_PROCESS_CPUTIME_ID) - self->run_start + forked_overhead();
@@ -105,7 +107,9 @@ void account_run_ends(void) {
 /* One long restore may only mean that another process had the CPU. */
 void account_restore_ends(void) {
   struct account *self = account();
-  int64_t micros = cx_micros() - self->run_start, runner = cx_replacement_cost();
+  int64_t shared = cx_counters()->supervised_micros, runner = cx_replacement_cost();
+  int64_t micros = CX_MAX(cx_micros() - self->run_start - shared, 0);
+  server()->tally->program_micros += shared;
   self->fault_micros = cx_spared_fault_micros();
   int64_t excess = CX_MIN(micros - runner - self->fault_micros, 2 * runner);
   server()->tally->restoring_micros += micros;
@@ -151,6 +155,7 @@ int account_lost_runner(int wait_status) {
 int64_t account_forked_run_micros(void) {
   const struct tally *tally = server()->tally;
   int64_t runs = (int64_t)(tally->in_place + tally->replaced + tally->forked);
-  if (tally->truly_forked >= TRUSTED_FORKED_RUNS) return tally->forked_micros / (int64_t)tally->truly_forked;
+  if (tally->truly_forked >= TRUSTED_FORKED_RUNS)
+    return tally->forked_micros / (int64_t)tally->truly_forked;
   return runs ? forked_overhead() + tally->program_micros / runs : 0;
 }

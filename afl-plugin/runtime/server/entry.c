@@ -1,8 +1,10 @@
 /* The ways in. With no fuzzer attached they only check the settings and apply a seed. */
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/log.h"
+#include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/server.h"
 #include "afl-plugin/runtime/server/stats.h"
+#include "afl-plugin/runtime/server/supervised.h"
 
 extern void __tsan_init(void) __attribute__((weak));
 
@@ -22,18 +24,29 @@ static void apply_seed(const struct settings *settings) {
   cx_exit_now(EXIT_BAD_SETTING);
 }
 
-static struct cx_outcome create_server(const struct settings *settings) {
+static struct cx_outcome reason_to_fork(const struct settings *settings) {
+  if (settings->mode == MODE_FORK)
+    return cx_must_fork("CLOSUREX_MODE is fork", 0, "unset CLOSUREX_MODE");
   if (__tsan_init)
     return cx_must_fork("ThreadSanitizer keeps threads and state of its own", 0,
                         "build without ThreadSanitizer");
+  return CX_OK;
+}
+
+/* With a reason to fork, ours stands in for AFL++'s only in order to supervise the runs. */
+static struct cx_outcome create_server(const struct settings *settings, struct cx_outcome forking) {
+  if (!supervised_is_wanted(settings)) CX_TRY(forking);
   CX_TRY(fuzzer_allows_takeover(&settings->fuzzer));
-  CX_TRY(cx_create(settings->disabled));
+  CX_TRY(cx_create(forking.action ? UINT32_MAX : settings->disabled));
+  CX_TRY(supervised_enable(settings));
   struct server *self = cx_allocate(sizeof *self, false);
   struct plan *plan = cx_allocate(sizeof *plan + sizeof *self->tally, true);
   CX_TRY(cx_need_memory(self && plan));
   *self = (struct server){.plan = plan, .tally = (struct tally *)(plan + 1), .settings = *settings};
   CX_TRY(fuzzer_take_over(&settings->fuzzer));
   cx_set_client(CLIENT_SERVER, self);
+  if (forking.action) plan_give_up(forking);
+  self->has_fallen_back = forking.action;
   exit_prepare();
   __register_atfork(NULL, NULL, origin_begin_child, NULL);
   if (settings->fuzzer.is_deferred) cx_hold_on(stats_open(settings));
@@ -41,14 +54,18 @@ static struct cx_outcome create_server(const struct settings *settings) {
 }
 
 static void take_over(const struct settings *settings) {
-  struct cx_outcome obstacle = cx_must_fork("CLOSUREX_MODE is fork", 0, "unset CLOSUREX_MODE");
+  struct cx_outcome forking = reason_to_fork(settings);
   replay_notes_write(settings);
   own_mutator_announce(settings);
   fuzzer_heed_rejections();
+  struct cx_outcome obstacle = create_server(settings, forking);
+  if (obstacle.action) supervised_refuse(settings, obstacle);
   if (settings->mode == MODE_FORK)
-    stats_write_fallback(settings, &obstacle);
-  else if ((obstacle = create_server(settings)).action)
+    stats_write_fallback(settings, &forking);
+  else if (obstacle.action)
     fallback_to_afl(settings, obstacle);
+  else if (forking.action)
+    fallback_announce(settings, forking);
 }
 
 __attribute__((noinline)) static void prepare(void *arguments) {
@@ -61,6 +78,7 @@ __attribute__((noinline)) static void prepare(void *arguments) {
     take_over(&settings);
   else
     own_mutator_prepare(environment);
+  if (!settings.fuzzer.is_attached) supervised_run_alone(&settings);
   limits_prepare(&settings);
 }
 

@@ -50,6 +50,7 @@ void keeper_serve(bool is_personal) {
       plan_fall_back(
           cx_must_fork("forking a runner", runner, "raise ulimit -u, or free some memory"));
     int status = await_end((pid_t)runner);
+    if ((outcome = cx_settle(true)).action) plan_fall_back(outcome);
     if (cx_runner_outcome().action >= CX_FORK) plan_fall_back(cx_runner_outcome());
     if (server()->plan->farewell != FAREWELL_NONE) plan_retreat();
     bool answered = wire_settle((pid_t)runner, status);

@@ -12,6 +12,7 @@
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
 #include "afl-plugin/runtime/server/stats.h"
+#include "afl-plugin/runtime/server/supervised.h"
 
 extern pid_t fork(void);
 
@@ -32,6 +33,7 @@ static _Noreturn void shut_down(pid_t child, int status) {
     cx_sys(kill, child, SIGKILL);
     cx_sys(wait4, child, NULL, 0);
   }
+  cx_settle(false);
   log_complaints();
   stats_write();
   cx_exit_now(status);
@@ -112,8 +114,10 @@ static int await_end(pid_t pid) {
   for (;;) {
     put_off_watchdog();
     if (plan()->child == CHILD_ORDINARY) wire_announce(pid);
-    long signal = cx_take_signal(CX_SIGNAL_BIT(SIGCHLD) | CX_SIGNAL_BIT(SIGTERM) | CX_SIGNAL_BIT(SIGCONT),
-        plan()->child == CHILD_KEEPER || plan()->child == CHILD_ORDINARY ? TICK_MILLIS * 1000L : TICK_MICROS);
+    long signal = cx_supervisor_wait(
+        CX_SIGNAL_BIT(SIGCHLD) | CX_SIGNAL_BIT(SIGTERM) | CX_SIGNAL_BIT(SIGCONT),
+        plan()->child == CHILD_KEEPER || plan()->child == CHILD_ORDINARY ? TICK_MILLIS * 1000L
+                                                                         : TICK_MICROS);
     if (signal == SIGTERM || (signal < 0 && wire_fuzzer_is_gone())) shut_down(pid, 0);
     write_stats_when_due();
     if (has_ended(pid, &status)) return status;
@@ -137,6 +141,8 @@ static void supervise(void *child) {
   pid_t pid = *(pid_t *)child;
   if (pid < 0) fail("cannot fork", -EAGAIN);
   int status = await_end(pid);
+  struct cx_outcome settled = cx_settle(false);
+  if (settled.action) fail(settled.what, settled.error);
 
   if (plan->child == CHILD_RUNNER && cx_runner_outcome().action >= CX_FORK) {
     plan_give_up(cx_runner_outcome());
@@ -165,6 +171,7 @@ bool server_prepare(void) {
   if (!obstacle.action) obstacle = wire_prepare();
   if (!obstacle.action) obstacle = cx_need_memory(coverage_prepare());
   if (obstacle.action) {
+    supervised_refuse(&server()->settings, obstacle);
     fallback_to_afl(&server()->settings, obstacle);
     cx_close_hidden_fds();
     return false;
@@ -182,22 +189,27 @@ static void freeze_origin(void *unused) {
   const void *maps[] = {coverage_map(), input_map(), coverage_comparisons()};
   cx_origin_freeze(maps, CX_COUNT(maps), fuzzer_has_foreign_mutator());
   log_complaints();
+  supervised_refuse(&server()->settings, cx_supervisor_begin());
   account_prepare();
   server()->threads_lost = CX_MAX(cx_thread_count() - 1, 0);
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
-  if (cx_sys(timer_create, CLOCK_MONOTONIC, &event, &server()->watchdog) < 0) server()->watchdog = -1;
+  if (cx_sys(timer_create, CLOCK_MONOTONIC, &event, &server()->watchdog) < 0)
+    server()->watchdog = -1;
 }
 
-static void renew_channels(void *unused) {
+static void begin_child(void *unused) {
   (void)unused;
   cx_channels_renew();
+  struct cx_outcome outcome = cx_submit(plan()->child != CHILD_ORDINARY);
+  if (outcome.action)
+    plan_fall_back((struct cx_outcome){CX_FAIL, 0, outcome.error, outcome.what, NULL});
 }
 
 /* The first of all fork handlers, so that the program's own find the child's channels. */
 void origin_begin_child(void) {
   if (!server() || !server()->is_forking) return;
   server()->is_forking = false;
-  cx_work_aside(renew_channels, NULL);
+  cx_work_aside(begin_child, NULL);
 }
 
 void server_serve(void) {

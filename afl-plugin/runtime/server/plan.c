@@ -1,6 +1,6 @@
 /* See plan.h. Every choice here is about speed: any of them gives the same results. */
-#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/plan.h"
+#include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
 
@@ -23,6 +23,9 @@ void plan_prepare(void) {
   const struct server *self = server();
   plan()->call_limit = UINT32_MAX;
   cx_format(plan()->place, "none");
+  /* Its start-up's changes would stay while the main server, which takes turns with it, ran. */
+  if (self->settings.rolls_back && self->settings.fuzzer.role != SERVER_MAIN)
+    plan_stay_at_origin("only the main server may hold changes to files");
   if (self->settings.fuzzer.is_persistent) return;
   if (self->settings.snapshot == SNAPSHOT_MAIN)
     plan_stay_at_origin("CLOSUREX_SNAPSHOT is main");

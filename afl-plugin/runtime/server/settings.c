@@ -6,8 +6,8 @@
 #define PREFIX "CLOSUREX_"
 
 /* Every variable of the project, also those that only other parts read. */
-static const char known_names[] =
-    "MODE, SNAPSHOT, DISABLE, CHECK, MESSAGES, SEED, POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB";
+static const char known_names[] = "MODE, SNAPSHOT, FILES, JOURNAL, DISABLE, CHECK, MESSAGES, SEED, "
+                                  "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB";
 
 /* The place of `word`, which ends at `end`, in a list with ", " between its items; or -1. */
 static int place_in(const char *list, const char *word, char end) {
@@ -87,6 +87,7 @@ void settings_read(struct settings *settings, char **arguments, char **environme
   fuzzer_look(&settings->fuzzer, arguments, environment);
   settings->mode = choose(settings, PREFIX "MODE", "auto, fork, strict");
   settings->snapshot = choose(settings, PREFIX "SNAPSHOT", "auto, late, main");
+  settings->rolls_back = choose(settings, PREFIX "FILES", "real, rollback");
   settings->check = choose(settings, PREFIX "CHECK", "0, 1");
   read_disabled(settings);
   read_seed(settings);

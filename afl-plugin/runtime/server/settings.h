@@ -14,7 +14,7 @@ struct settings {
   enum mode mode;
   enum snapshot_choice snapshot;
   uint32_t disabled; /* a bit for each enum cx_optimisation */
-  bool check;
+  bool check, rolls_back;
   bool is_seeded;
   uint64_t seed;
   struct fuzzer fuzzer;

@@ -1,8 +1,8 @@
 /* Writes closurex_stats. */
+#include "afl-plugin/runtime/server/stats.h"
 #include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/server.h"
-#include "afl-plugin/runtime/server/stats.h"
 
 enum { FORMAT_VERSION = 1, KEY_WIDTH = 18 };
 
@@ -72,7 +72,9 @@ static void put_times(struct page *page, const struct tally *tally) {
   put(page, "watched_calls", "%lu", counters->watched_calls);
   char calls[1024] = "";
   for (size_t call = 0; call < CX_COUNT(counters->watched); call++) {
-    if (!counters->watched[call] || counters->watched[call] < counters->watched_calls / 4 / COMMONEST) continue;
+    if (!counters->watched[call] ||
+        counters->watched[call] < counters->watched_calls / 4 / COMMONEST)
+      continue;
     if (calls[0]) cx_append(calls, sizeof calls, " ");
     cx_append_cause(calls, sizeof calls, (int)call);
     cx_append(calls, sizeof calls, "=%lu", counters->watched[call]);
@@ -85,6 +87,25 @@ static const char *use_of_input(const struct tally *tally) {
   uint64_t runs = tally->in_place + tally->replaced + tally->forked;
   if (tally->input_was_read) return "yes";
   return runs >= ENOUGH_RUNS && tally->never_read >= runs - runs / 10 ? "no" : "unknown";
+}
+
+static void put_files(struct page *page) {
+  const struct cx_rollback_counters *rollback = cx_rollback_counters();
+  struct stat input = {0}, file = {0};
+  const char *left = "";
+  put(page, "files", "%s", rollback ? "rollback" : "real");
+  if (rollback) {
+    put(page, "files_changes", "%lu", rollback->changes);
+    put(page, "files_refusals", "%lu", rollback->refusals);
+    put(page, "files_refusal", "%s", rollback->refusal);
+  }
+  for (size_t i = CX_COUNT(cx_counters()->left_files); i--;) {
+    const char *name = cx_counters()->left_files[i];
+    if (*name &&
+        (!input_identify(&input) || cx_stat(name, &file) < 0 || !cx_same_file(&input, &file)))
+      left = name;
+  }
+  put(page, "file_left", "%s", left);
 }
 
 static void put_pages(struct page *page, const struct cx_counters *counters) {
@@ -104,7 +125,8 @@ static void put_pages(struct page *page, const struct cx_counters *counters) {
 
 /* There may be a -w server for each of several binaries. */
 static void name_file(const struct settings *settings, char *name, size_t size) {
-  cx_append(name, size, settings->fuzzer.role == SERVER_CMPLOG ? "closurex_stats.cmplog" : "closurex_stats");
+  cx_append(name, size,
+            settings->fuzzer.role == SERVER_CMPLOG ? "closurex_stats.cmplog" : "closurex_stats");
   if (settings->fuzzer.role != SERVER_SANITIZER) return;
   char target[1024];
   cx_read_link("/proc/self/exe", target, sizeof target);
@@ -120,7 +142,8 @@ static void save(const struct settings *settings, struct page *page) {
   cx_append(page->text, sizeof page->text, "\n");
   size_t size = cx_length(page->text);
   if (log_replace_file(settings, name, page->text, size) || !server() || cx_held_fd() < 0) return;
-  if (cx_sys(pwrite64, cx_held_fd(), page->text, size, 0) > 0) cx_sys(ftruncate, cx_held_fd(), size);
+  if (cx_sys(pwrite64, cx_held_fd(), page->text, size, 0) > 0)
+    cx_sys(ftruncate, cx_held_fd(), size);
 }
 
 long stats_open(const struct settings *settings) {
@@ -140,17 +163,18 @@ void stats_write(void) {
       .what = "restoring has cost more than forking of late; it is tried again now and then",
       .cure = "have runs write to fewer pages that they have not written before"};
   static const struct cx_outcome outrun = {
-      .what = "new runners, watched calls and restoring have cost more than forking of late; it is tried again now and then",
+      .what = "new runners, watched calls and restoring have cost more than forking of late; it is "
+              "tried again now and then",
       .cure = "remove what replaces runners, or the commonest watched calls"};
   const struct server *self = server();
   const struct plan *plan = self->plan;
   struct page page;
   if (!self->settings.fuzzer.out_folder[0]) return;
   put_heading(&page, self->start_time,
-              plan->forking       ? &plan->obstacle
+              plan->forking               ? &plan->obstacle
               : account_prefers_forking() ? &outrun
- : plan->account.single_runs ? &unpaid
-                                  : NULL);
+              : plan->account.single_runs ? &unpaid
+                                          : NULL);
   put(&page, "input", "%s", input_map() ? "shared-memory" : "file");
   put(&page, "protocol", "%s", wire_uses_futex() ? "futex" : "pipes");
   put(&page, "snapshot", "%s", plan->forking ? "none" : plan->place);
@@ -164,6 +188,7 @@ void stats_write(void) {
   put(&page, "threads_lost", "%ld", self->threads_lost);
   put(&page, "in_the_way", "%s", plan->forking ? "" : plan->in_the_way);
   put(&page, "tied_to_process", "%s", plan->personal && !plan->forking ? plan->personal : "");
+  put_files(&page);
   put_pages(&page, cx_counters());
   save(&self->settings, &page);
 }

@@ -36,7 +36,8 @@ struct footprint footprint_of(const struct recipe *recipe, const struct run *run
   for (size_t i = 0; i < read.count; i++) {
     const char *path = read.items[i];
     if (strcmp(path, input) == 0 || strcmp(path, recipe->program) == 0 || !is_file(path) ||
-        is_within(path, "/proc"))
+        is_within(path, "/proc") ||
+        (rolls_back_itself(recipe) && strcmp(file_name(path), "closurex-claims") == 0))
       continue;
     if (is_shared_library(path))
       strings_add(&footprint.libraries, copy_string(path));

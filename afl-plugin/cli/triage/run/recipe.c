@@ -8,6 +8,9 @@
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/values.h"
 
+#define FILES_VARIABLE "CLOSUREX_FILES"
+#define JOURNAL_VARIABLE "CLOSUREX_JOURNAL"
+
 json_t *recipe_to_json(const struct recipe *recipe) {
   json_t *json = json_object();
   json_object_set_new(json, "arguments", json_exact_list(&recipe->arguments));
@@ -154,4 +157,27 @@ void set_variable(struct strings *environment, const char *assignment) {
   }
   free(*entry);
   *entry = copy_string(assignment);
+}
+
+static bool rolls_back(const struct recipe *recipe) {
+  const char *setting = variable_in(&recipe->environment, FILES_VARIABLE);
+  return setting && strcmp(setting, "rollback") == 0;
+}
+
+bool rolls_back_itself(const struct recipe *recipe) {
+  return recipe->isolation == NO_SANDBOX && rolls_back(recipe);
+}
+
+struct strings environment_for_run(const struct recipe *recipe, bool has_many_runs) {
+  struct strings environment = {0};
+  bool needs_rollback = rolls_back_itself(recipe) || (has_many_runs && rolls_back(recipe));
+  const char *journal = recipe->isolation == NO_SANDBOX ? getenv(JOURNAL_VARIABLE) : "/run/journal";
+  for (size_t i = 0; i < recipe->environment.count; i++) {
+    const char *entry = recipe->environment.items[i];
+    if (!starts_with(entry, JOURNAL_VARIABLE "=") &&
+        (needs_rollback || strcmp(entry, FILES_VARIABLE "=rollback") != 0))
+      strings_add(&environment, copy_string(entry));
+  }
+  if (needs_rollback && journal) strings_add(&environment, format(JOURNAL_VARIABLE "=%s", journal));
+  return environment;
 }

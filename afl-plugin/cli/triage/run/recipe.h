@@ -76,4 +76,9 @@ const char *variable_in(const struct strings *environment, const char *name);
 // Adds NAME=VALUE, or replaces the value.
 void set_variable(struct strings *environment, const char *assignment);
 
+// Whether its runs undo their own changes to files, for lack of a sandbox that drops them.
+bool rolls_back_itself(const struct recipe *recipe);
+// Its variables, but with rollback only where it is needed, and with a journal that exists there.
+struct strings environment_for_run(const struct recipe *recipe, bool has_many_runs);
+
 #endif

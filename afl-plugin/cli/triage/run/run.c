@@ -78,8 +78,11 @@ static struct run launch(const struct recipe *recipe, const struct recipe *as_ru
                          const char *input, const char *shared) {
   int streams[STREAMS];
   for (int i = 0; i < STREAMS; i++) streams[i] = memfd_create("closurex", MFD_CLOEXEC);
-  json_t *job = json_pack("{sososi}", "run", recipe_to_json(as_run), "program",
+  struct recipe in_job = *as_run;
+  in_job.environment = environment_for_run(as_run, watch == WATCH_TOOL);
+  json_t *job = json_pack("{sososi}", "run", recipe_to_json(&in_job), "program",
                           json_exact(as_run->program), "watch", watch);
+  strings_free(&in_job.environment);
   fflush(NULL);
   pid_t pid = -1;
   if (streams[STDERR_FILENO] < 0 || json_dumpfd(job, streams[STDIN_FILENO], 0) != 0 ||

@@ -1,0 +1,219 @@
+/* Files as a kind of state, for CLOSUREX_FILES=rollback. Each change is journalled before it is
+ * made, and undone before the fuzzer hears of the run's end. */
+#include "libclosurex/rollback/notes.h"
+
+#define CHANGES (CX_CHANGES_FILE | CX_NAMES_FILE | CX_MARKS_FILE | CX_LASTING)
+#define ADVICE_ON_JOURNAL "set CLOSUREX_JOURNAL to a folder that only you can write"
+
+enum { PROBE = -0x436c6f73, MOST_TOLD = 5, TICK_MICROS = 10000, RACE_NAPS = 20, RACE_MICROS = 100 };
+
+bool cx_rollback_enable(const struct cx_rollback_settings *settings) {
+  if (CX_CREATE(rollback)) cx_rollback()->settings = *settings;
+  return cx_rollback();
+}
+
+static bool is_enabled(void) { return cx_rollback(); }
+
+bool cx_rollback_is_in_force(void) {
+  return cx_program_call(&(struct cx_call){.number = SYS_unlinkat, {PROBE}}) == 0;
+}
+
+const struct cx_rollback_counters *cx_rollback_counters(void) {
+  return cx_rollback() && cx_rollback()->shared ? &cx_rollback()->shared->counters : NULL;
+}
+
+/* ---- Failures ---- */
+
+static const char *explain(long error) {
+  const char *obstacle = cx_rollback()->shared->obstacle;
+  if (error == -EDEADLK)
+    return "another fuzzer instance changes it too, and each would keep the other's damage as the "
+           "original. Give each instance a folder of its own, as 'closurex fuzz' does";
+  if (error == -EFBIG) return "one run may save 1 GiB, or less under ulimit -f, in 100,000 changes";
+  return obstacle ? obstacle : cx_error_text(error);
+}
+
+static struct cx_outcome failure(void) {
+  const char *text = cx_rollback()->shared->failure;
+  return *text ? (struct cx_outcome){CX_FAIL, .what = text} : CX_OK;
+}
+
+static struct cx_outcome fail(const char *verb, const char *path, long error) {
+  struct cx_rollback_shared *shared = cx_rollback()->shared;
+  if (!*shared->failure)
+    cx_format(shared->failure, "CLOSUREX_FILES=rollback cannot %s %s: %s", verb,
+              *path ? path : "a file", explain(error));
+  return failure();
+}
+
+/* The kernel would have given such an error too. */
+static bool is_natural(long error, const char *path) {
+  if (cx_rollback()->shared->obstacle) return false;
+  return error == -ELOOP || error == -ENAMETOOLONG || error == -ENOENT || error == -ENOTDIR ||
+         error == -ESRCH || (error == -EACCES && cx_sys(faccessat, AT_FDCWD, path, W_OK) < 0);
+}
+
+static struct cx_verdict refuse(const struct cx_call *call, long error, const char *path) {
+  struct cx_rollback_counters *counters = &cx_rollback()->shared->counters;
+  if (error == -EDEADLK) fail("save", path, error);
+  if (is_natural(error, path)) return cx_answer(error);
+  const char *name = cx_call_name(call->number);
+  cx_format(counters->refusal, "%s%s%s: %s", name ? name : "a 32-bit call", *path ? " of " : "",
+            path, explain(error));
+  counters->refusals++;
+  return cx_answer(error);
+}
+
+static void tick(void) {
+  struct cx_rollback *self = cx_rollback();
+  const struct cx_rollback_counters *counters = &self->shared->counters;
+  char line[sizeof counters->refusal + 100];
+  if (cx_micros() < self->next_tick && counters->refusals == self->refusals_seen) return;
+  self->next_tick = cx_micros() + TICK_MICROS;
+  self->journal.ledger->alive_at = cx_clock(CLOCK_REALTIME);
+  if (counters->refusals == self->refusals_seen) return;
+  self->refusals_seen = counters->refusals;
+  cx_format(line, "CLOSUREX_FILES=rollback made a call fail that it could not have undone: %s",
+            counters->refusal);
+  if (self->refusals_told++ < MOST_TOLD) self->settings.tell(line);
+}
+
+/* ---- Calls ---- */
+
+static bool moves_name(long number) {
+  return number == SYS_rename || number == SYS_renameat || number == SYS_renameat2 ||
+         number == SYS_link || number == SYS_linkat || number == SYS_symlink ||
+         number == SYS_symlinkat;
+}
+
+/* Another thread's call has been let go, and may yet change what this one's paths mean. */
+static void await_last_call(const struct cx_call *call) {
+  struct cx_rollback_shared *shared = cx_rollback()->shared;
+  char path[48], text[32];
+  cx_format(path, "/proc/%d/syscall", shared->last_caller);
+  for (int i = 0; i < RACE_NAPS && shared->last_caller && shared->last_caller != call->reported &&
+                  (moves_name(call->number) || moves_name(shared->last_call));
+       i++) {
+    const char *at = text;
+    if (cx_read_file(path, text, sizeof text) <= 0 ||
+        (!cx_after(text, "running") && (long)cx_parse(&at, 10) != shared->last_call))
+      break;
+    cx_sleep(RACE_MICROS);
+  }
+  shared->last_caller = call->reported;
+  shared->last_call = (int)call->number;
+}
+
+/* One process writes the journal at a time: with threads or children about, that is the keeper. */
+static struct cx_verdict on_call(const struct cx_call *call) {
+  struct cx_rollback_shared *shared = cx_rollback()->shared;
+  char path[512] = "";
+  if (call->number == SYS_mmap && call->arg[3] & MAP_SHARED && !(call->arg[3] & MAP_ANONYMOUS))
+    shared->may_have_mapped = true;
+  if (!(call->effects & CHANGES)) return CX_PASSED;
+  if (call->number == SYS_unlinkat && (int)call->arg[0] == PROBE) return cx_answer(0);
+  if (!call->reported && (cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD) || cx_notes()->limits))
+    return CX_REFUSED;
+  if (cx_rollback()->journal.ledger->is_closed) return cx_answer(-EROFS);
+  if (call->reported) await_last_call(call);
+  uint64_t mask = call->reported ? 0 : cx_set_mask(~0UL);
+  shared->obstacle = NULL;
+  long result = cx_note_call(call, path, sizeof path);
+  if (!call->reported) cx_set_mask(mask);
+  if (result == 0) return CX_PASSED;
+  return call->reported ? refuse(call, result, path) : CX_REFUSED;
+}
+
+/* ---- Saving and restoring ---- */
+
+static struct cx_outcome save(void) {
+  char path[512] = "";
+  cx_rollback()->shared->obstacle = NULL;
+  long result = cx_held_save(path, sizeof path);
+  return result < 0 ? fail("save", path, result) : CX_OK;
+}
+
+static long open_claims(const struct cx_rollback *self) {
+  char path[sizeof self->root + 32];
+  cx_format(path, "%s/closurex-claims", self->root);
+  return cx_hide_fd(cx_open(path, O_RDWR | O_CREAT | O_NOFOLLOW));
+}
+
+static struct cx_outcome begin(void) {
+  struct cx_rollback *self = cx_rollback();
+  void *room = cx_allocate(CX_LEDGER_SIZE, true);
+  self->shared = cx_allocate(cx_page_up(sizeof *self->shared), true);
+  CX_TRY(cx_need_memory(room && self->shared));
+  self->journal.tell = self->settings.tell;
+  long result = cx_journals_find(self->settings.folder, self->root);
+  if (result == 0) result = self->claims = (int)open_claims(self);
+  if (result >= 0) result = cx_journal_create(&self->journal, self->root, room, cx_hide_fd);
+  if (result < 0) {
+    cx_format(self->shared->failure,
+              "CLOSUREX_FILES=rollback cannot make its journal in %s: %s; " ADVICE_ON_JOURNAL,
+              self->root, cx_error_text(result));
+    return failure();
+  }
+  CX_TRY(cx_need("pidfd_open, pipe or clone", cx_guardian_start()));
+  return save();
+}
+
+static long roll_back(unsigned layers, struct cx_entry *entry) {
+  struct cx_rollback *self = cx_rollback();
+  struct cx_rollback_shared *shared = self->shared;
+  const struct cx_layer *layer = &self->journal.ledger->layers[layers - 1];
+  if (self->settings.shown && !cx_noted(CX_NOTE_SHOWN)) cx_show_written();
+  if (self->settings.shown) cx_note(CX_NOTE_SHOWN);
+  if (self->journal.ledger->top == layer->held && shared->layers == layers) return 0;
+  shared->counters.changes += self->journal.ledger->count;
+  shared->layers = layers;
+  long result = cx_journal_undo(&self->journal, layer->end, entry);
+  cx_notes_forget();
+  if (result == 0) result = cx_held_restore(entry);
+  if (result == 0) shared->may_have_mapped = false;
+  return result;
+}
+
+/* What the runner cannot undo is left to the keeper, which has its rights and limits still. */
+static struct cx_outcome restore(void) {
+  struct cx_entry entry;
+  int64_t start = cx_micros();
+  long result = roll_back(2, &entry);
+  cx_state()->shared->counters.supervised_micros = cx_micros() - start;
+  if (result < 0 || cx_rollback()->shared->outdates_snapshot)
+    return cx_must_replace(CX_CAUSE_FILES);
+  return failure();
+}
+
+static struct cx_outcome settle(bool is_runner) {
+  struct cx_rollback_shared *shared = cx_rollback()->shared;
+  struct cx_entry entry;
+  bool is_outdated = shared->outdates_snapshot;
+  shared->may_have_mapped |= !is_runner; /* a forked run's mappings are not watched */
+  shared->outdates_snapshot = false;
+  shared->obstacle = NULL;
+  if (!is_runner) shared->pin_counts[1] = 0;
+  long result = roll_back(is_runner ? 2 : 1, &entry);
+  if (result < 0) return fail("put back", entry.path, result);
+  CX_TRY(failure());
+  return is_outdated ? cx_must_fork("runs remove a file or folder that start-up holds open", 0,
+                                    "set CLOSUREX_SNAPSHOT=main")
+                     : CX_OK;
+}
+
+static void check_self(void) {
+  const struct cx_ledger *ledger = cx_rollback()->journal.ledger;
+  if (ledger->top != ledger->layers[1].end) cx_differs("the journal of files");
+}
+
+const struct cx_kind cx_rollback_kind = {CHANGES | CX_MAPS,
+                                         CHANGES | CX_MAPS,
+                                         on_call,
+                                         save,
+                                         .restore = restore,
+                                         .check_self = check_self,
+                                         .is_enabled = is_enabled,
+                                         .supervised = CHANGES,
+                                         .begin = begin,
+                                         .tick = tick,
+                                         .settle = settle};
