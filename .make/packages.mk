@@ -5,7 +5,7 @@ PACKAGES.build := binutils g++ libc6-dev libdw-dev libelf-dev libjansson-dev lib
     libiberty-dev libpcap-dev clang-LLVM llvm-LLVM-dev
 PACKAGES.demo := $(PACKAGES.build) python3
 PACKAGES.deb := $(PACKAGES.build) dpkg-dev
-PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev gnuplot-nox
+PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev bubblewrap gnuplot-nox
 PACKAGES.test := $(PACKAGES.build) \
     libclang-rt-LLVM-dev lld-LLVM llvm-LLVM llvm-LLVM-tools \
     $(if $(shell command -v ld.gold),,binutils-gold) \
@@ -14,7 +14,8 @@ PACKAGES.test := $(PACKAGES.build) \
     libjemalloc2 libseccomp-dev libsqlite3-dev \
     libglib2.0-dev $(if $(shell command -v rustc),,rustc) \
     bubblewrap gnuplot-nox strace
-PACKAGES.test-systems := $(PACKAGES.test) debootstrap iproute2 munge openssl slurm-wlm
+PACKAGES.test-systems := $(PACKAGES.test) debootstrap iproute2 munge openssl procps slurm-wlm \
+    kmod qemu-system-x86 $(if $(wildcard /boot/vmlinuz-*),,linux-image-amd64)
 PACKAGES.unstable := $(PACKAGES.build) libclang-rt-LLVM-dev llvm-LLVM python3-pytest \
     python3-pytest-xdist libseccomp-dev bubblewrap procps strace
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \

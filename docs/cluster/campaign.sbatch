@@ -18,5 +18,5 @@ srun --label --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=
   closurex fuzz -o "$out" --no-triage "$@"
 fuzzed=$?
 
-closurex triage "$out" || [ $? -eq 1 ] || exit 2
+closurex fuzz -o "$out" --only-triage "$@" || exit
 exit "$fuzzed"

@@ -6,7 +6,7 @@ import re
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator, Optional
 
@@ -14,6 +14,7 @@ from bench import memory
 from bench.builds import clean_environment
 from bench.errors import BenchError
 from bench.results import Sample
+from support.paths import CLOSUREX
 from support.stats import read_stats
 
 SETTINGS = {
@@ -39,6 +40,8 @@ class Campaign:
     # A command that starts afl-fuzz, and the descriptors that afl-fuzz inherits.
     launcher: tuple[str, ...] = ()
     descriptors: tuple[int, ...] = ()
+    # Whether `closurex fuzz` starts the instances, each in its sandbox.
+    sandboxed: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,15 @@ def speed_between(first: Reading, last: Reading) -> float:
 
 @dataclass
 class Instance:
-    """One afl-fuzz process."""
+    """One afl-fuzz, and the process that is it or has started it."""
 
     process: subprocess.Popen[bytes]
     folder: Path
+    name: str = "default"
 
     @property
     def output(self) -> Path:
-        return self.folder / "out" / "default"
+        return self.folder / "out" / self.name
 
     def read(self) -> Optional[Reading]:
         """None while the file is missing or being written."""
@@ -115,14 +119,21 @@ class Instance:
 
 
 @contextmanager
-def started(campaign: Campaign, options: list[str], core: int, folder: Path) -> Iterator[Instance]:
+def started(
+    campaign: Campaign, options: list[str], core: int | str, folder: Path
+) -> Iterator[Instance]:
     folder.mkdir(parents=True)
-    fuzzer = ["afl-fuzz", "-i", str(campaign.seeds), "-o", "out", *options, *campaign.options]
+    environment = clean_environment() | SETTINGS | campaign.settings
+    fuzzer = ["afl-fuzz"]
+    if campaign.sandboxed:
+        fuzzer = [str(CLOSUREX), "fuzz", "--no-triage", "-j", str(campaign.instances)]
+        del environment["AFL_NO_AFFINITY"]
+    fuzzer += ["-i", str(campaign.seeds), "-o", "out", *options, *campaign.options]
     with open(folder / "log", "wb") as log:
         process = subprocess.Popen(
             ["taskset", "-c", str(core), *campaign.launcher, *fuzzer, "--", *campaign.command],
             cwd=folder,
-            env=clean_environment() | SETTINGS | campaign.settings,
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -149,16 +160,26 @@ def observe(instances: list[Instance], seconds: int, measure_memory: bool) -> Sa
     return instances[0].sample(ends[0], sum(map(speed_between, starts, ends)), memory_kib)
 
 
+def start_all(
+    stack: ExitStack, campaign: Campaign, options: list[str], cores: list[int], folder: Path
+) -> list[Instance]:
+    if not campaign.sandboxed:
+        return [
+            stack.enter_context(started(campaign, options, core, folder / str(number)))
+            for number, core in enumerate(cores)
+        ]
+    first = stack.enter_context(started(campaign, options, ",".join(map(str, cores)), folder))
+    names = ["main", *(f"r0-{number}" for number in range(1, len(cores)))]
+    return [replace(first, name=name) for name in names]
+
+
 def run(campaign: Campaign, seconds: int, seed: int, cores: list[int], folder: Path) -> Sample:
-    """Each instance works in folder/N. `seed` is afl-fuzz's random seed."""
+    """Each plain afl-fuzz works in folder/N. `seed` is afl-fuzz's random seed."""
     if campaign.instances > len(cores):
         return Sample(error=f"needs {campaign.instances} cores")
     options = ["-V", str(seconds), "-s", str(seed)]
     with ExitStack() as stack:
-        instances = [
-            stack.enter_context(started(campaign, options, cores[number], folder / str(number)))
-            for number in range(campaign.instances)
-        ]
+        instances = start_all(stack, campaign, options, cores[: campaign.instances], folder)
         try:
             sample = observe(instances, seconds, campaign.measure_memory)
         except BenchError as error:

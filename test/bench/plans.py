@@ -150,9 +150,14 @@ def after_dirty_run(planner: Planner) -> Plan:
     return Plan({"with none before": small, "after it": after})
 
 
-def two_instances(planner: Planner, column: str) -> Plan:
-    one = against_fork_server(planner, 1, "small").campaigns[column]
+def two_instances(planner: Planner, column: str, sandboxed: bool = False) -> Plan:
+    one = replace(against_fork_server(planner, 1, "small").campaigns[column], sandboxed=sandboxed)
     return Plan({"one": one, "two": replace(one, instances=2)})
+
+
+def in_sandbox(planner: Planner) -> Plan:
+    plain = against_fork_server(planner, 1, "small").campaigns[CLOSUREX]
+    return Plan({"plain afl-fuzz": plain, "closurex fuzz": replace(plain, sandboxed=True)})
 
 
 # Each case compares its second column with its first.
@@ -162,6 +167,8 @@ SCALING: dict[str, tuple[str, Callable[[Planner], Plan]]] = {
     "after-dirty": ("small runs, and a run that dirties 100 MiB", after_dirty_run),
     "cores": ("instances of ClosureX, one to a core", lambda p: two_instances(p, CLOSUREX)),
     "cores-fork": ("instances of the fork server", lambda p: two_instances(p, FORK)),
+    "cores-fuzz": ("instances under closurex fuzz", lambda p: two_instances(p, CLOSUREX, True)),
+    "sandbox": ("one instance, without and with its sandbox", in_sandbox),
 }
 
 

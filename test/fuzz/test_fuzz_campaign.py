@@ -1,19 +1,16 @@
 """Campaigns under the real afl-fuzz, from their start to their list of bugs."""
 
-import json
 import os
 import pty
 import select
 import shutil
 import signal
 import socket
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from launcher import Launcher, fuzzers_of, processes_of, run
-from support import paths
 from support.processes import wait_for
 from support.sandbox import fake_bubblewrap, needs_sandbox
 
@@ -63,8 +60,16 @@ def test_an_instance_is_restarted_and_its_crashes_outlive_its_folder(folder):
         assert launcher.stop() == 0
     shutil.rmtree(folder / "out/main")
     (folder / "out/main").mkdir()
-    report = subprocess.check_output([paths.CLOSUREX, "triage", "--json", "out"], cwd=folder)
-    assert [bug["kind"] for bug in json.loads(report)["bugs"]] == ["ABRT"]
+    done = run(folder, "--only-triage", "--bundles", "found", "./subject")
+    assert done.returncode == 0 and "ABRT in main" in done.stdout and "Fuzzing" not in done.stdout
+    assert len(list(folder.glob("found/*/manifest.json"))) == 1
+
+
+def test_crashes_that_an_earlier_campaign_set_aside_are_kept_too(folder):
+    (folder / "out/main/crashes.2024-01-01").mkdir(parents=True)
+    (folder / "out/main/crashes.2024-01-01/id:000007").write_text("old")
+    assert run(folder, "-j", "1", "-E", "1", "--no-triage", "./subject").returncode == 0
+    assert (folder / "out/.kept/main/crashes/id:000007").read_text() == "old"
 
 
 def test_an_instance_that_keeps_dying_is_given_up(folder):

@@ -42,6 +42,14 @@ void strings_add(struct strings *list, char *text) {
   list->items[list->count] = NULL;
 }
 
+void strings_add_all(struct strings *list, ...) {
+  va_list words;
+  va_start(words, list);
+  for (const char *word = NULL; (word = va_arg(words, const char *));)
+    strings_add(list, copy_string(word));
+  va_end(words);
+}
+
 bool strings_contain(const struct strings *list, const char *text) {
   for (size_t i = 0; i < list->count; i++)
     if (strcmp(list->items[i], text) == 0) return true;

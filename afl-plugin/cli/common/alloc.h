@@ -25,6 +25,8 @@ struct strings {
 
 // Appends `text`, which the list then owns.
 void strings_add(struct strings *list, char *text);
+// Appends a copy of each word, up to a NULL.
+__attribute__((sentinel)) void strings_add_all(struct strings *list, ...);
 bool strings_contain(const struct strings *list, const char *text);
 // Sorts by bytes, whatever the locale.
 void strings_sort(struct strings *list);

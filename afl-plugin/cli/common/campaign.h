@@ -7,7 +7,7 @@
 // `closurex fuzz` keeps these in a folder that the instance's target cannot write, with copies of
 // its crashes/ and hangs/. Both files are words that each end with a NUL.
 #define KEPT_COMMAND "command" // afl-fuzz's
-#define KEPT_NOTES "notes"     // cwd=PATH, and env=NAME=VALUE
+#define KEPT_NOTES "notes"     // cwd=PATH, env=NAME=VALUE, and vm=yes
 
 // That folder, OUT_DIR/.kept/NAME, whether it exists or not.
 char *kept_folder_of(const char *instance);

@@ -13,6 +13,7 @@
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/fuzz/guard.h"
 #include "afl-plugin/cli/fuzz/view.h"
+#include "afl-plugin/cli/triage/vm/guest.h"
 
 enum { DONE, GAVE_UP, FAILED, BY_SIGNAL = 128 };
 enum { TICK_NS = 250000000, LOOK_PERIOD_MS = 2000 };
@@ -52,10 +53,11 @@ static void hire_workers(struct campaign *campaign) {
     struct role role = make_role(options, &campaign->place, (int)job);
     campaign->workers[job] = make_worker(options, &role, isolation);
   }
-  warn_of_core_handler();
+  if (isolation != VIRTUAL_MACHINE) warn_of_core_handler();
+  const char *confined = options->vm.wanted ? "each in a virtual machine" : "each in a sandbox";
   print_line("Fuzzing with %zu instance%s in %s, as rank %d, %s.", count, plural(count),
              options->out_as_given, campaign->place.rank,
-             options->no_sandbox ? "with no sandbox" : "each in a sandbox");
+             options->no_sandbox ? "with no sandbox" : confined);
   campaign->view = make_view(campaign->workers, count);
 }
 
@@ -111,11 +113,17 @@ static int run_triage(const struct fuzz_options *options) {
   // A path that is not absolute could be taken for an option.
   char *out_dir =
       options->out_as_given[0] == '-' ? options->out_dir : (char *)options->out_as_given;
-  char *words[] = {"triage", out_dir, "-o", (char *)options->bundles, "--no-sandbox", NULL};
-  int count = (int)COUNT_OF(words) - (options->no_sandbox ? 1 : 2);
-  words[count] = NULL;
+  static struct strings words; // triage keeps some
+  strings_add_all(&words, "triage", out_dir, "-o", options->bundles,
+                  options->no_sandbox ? "--no-sandbox" : NULL, NULL);
+  add_vm_words(&options->vm, &words);
   optind = 0;
-  return triage_main(count, words);
+  return triage_main((int)words.count, words.items);
+}
+
+static int triage_alone(const struct fuzz_options *options) {
+  if (options->no_triage || options->dry_run) return DONE;
+  return run_triage(options) == FAILED ? FAILED : DONE;
 }
 
 static int conclude(const struct campaign *campaign) {
@@ -137,8 +145,10 @@ static int conclude(const struct campaign *campaign) {
 
 int fuzz_main(int argc, char **argv) {
   if (argc > 4 && strcmp(argv[1], GUARD_ARGUMENT) == 0) return guard_main(argv + 2);
+  if (argc == 2 && strcmp(argv[1], GUEST_ARGUMENT) == 0) serve_as_guest(guard_main);
   static struct campaign campaign;
   campaign.options = parse_fuzz_options(argc, argv);
+  if (campaign.options.only_triage) return triage_alone(&campaign.options);
   campaign.place = find_place(&campaign.options);
   check_plan(&campaign.options, &campaign.place);
   for (int job = 0; campaign.options.dry_run && job < campaign.place.jobs; job++) {

@@ -53,9 +53,11 @@ static bool affects_replay(const char *assignment, const char *program) {
   return affects;
 }
 
-static void note_launch(const char *folder, const char *cwd, const struct role *role) {
+static void note_launch(const char *folder, const struct fuzz_options *options,
+                        const struct role *role) {
   struct strings notes = {0};
-  strings_add(&notes, format("cwd=%s", cwd));
+  strings_add(&notes, format("cwd=%s", options->cwd));
+  if (options->vm.wanted) strings_add(&notes, copy_string("vm=yes"));
   for (size_t i = 0; i < role->environment.count; i++)
     if (affects_replay(role->environment.items[i], role->program))
       strings_add(&notes, format("env=%s", role->environment.items[i]));
@@ -109,7 +111,7 @@ struct kept open_kept(const struct fuzz_options *options, const struct role *rol
   make_folders(kept.folder);
   umask(mask);
   lock(&kept);
-  note_launch(kept.folder, options->cwd, role);
+  note_launch(kept.folder, options, role);
   kept.crashes = names_kept(kept.folder, "crashes");
   kept.hangs = names_kept(kept.folder, "hangs");
   return kept;
@@ -136,11 +138,9 @@ static bool copy_find(const char *path, const char *copies, bool running) {
   return copied;
 }
 
-static void keep_kind(const struct kept *kept, const char *kind, json_t *names, bool running) {
+static void keep_folder(const char *originals, const char *copies, json_t *names, bool running) {
   int fd = -1;
-  char *originals = join_path(kept->instance, kind);
   char *pinned = without_following(originals, &fd);
-  char *copies = join_path(kept->folder, kind);
   struct strings paths = {0};
   list_folder(pinned, &paths);
   for (size_t i = 0; i < paths.count; i++) {
@@ -149,10 +149,25 @@ static void keep_kind(const struct kept *kept, const char *kind, json_t *names, 
       note_name(names, path, true);
   }
   strings_free(&paths);
-  free(copies);
   free(pinned);
-  free(originals);
   close(fd);
+}
+
+// Between starts, also those that a plain afl-fuzz has set aside in KIND.DATE.
+static void keep_kind(const struct kept *kept, const char *kind, json_t *names, bool running) {
+  char *copies = join_path(kept->folder, kind);
+  char *current = join_path(kept->instance, kind);
+  char *set_aside = format("%s.", current);
+  struct strings folders = {0};
+  keep_folder(current, copies, names, running);
+  if (!running) list_folder(kept->instance, &folders);
+  for (size_t i = 0; i < folders.count; i++)
+    if (starts_with(folders.items[i], set_aside))
+      keep_folder(folders.items[i], copies, names, false);
+  strings_free(&folders);
+  free(set_aside);
+  free(current);
+  free(copies);
 }
 
 void keep_finds(struct kept *kept, bool running) {

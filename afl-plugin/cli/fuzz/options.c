@@ -17,7 +17,16 @@
 #include "afl-plugin/common/afl-options.h"
 
 enum { DEFAULT_SCRATCH_MB = 1024, MOST_JOBS = 1024, MOST_RANK = 999999 };
-enum { SANITIZER = 256, RANK, SCRATCH, BUNDLES, NO_TRIAGE, NO_SANDBOX_OPTION, DRY_RUN };
+enum {
+  SANITIZER = 256,
+  RANK,
+  SCRATCH,
+  BUNDLES,
+  NO_TRIAGE,
+  ONLY_TRIAGE,
+  NO_SANDBOX_OPTION,
+  DRY_RUN
+};
 
 static const char usage[] =
     "Usage: closurex fuzz -i SEEDS -o OUT_DIR [OPTIONS] -- TARGET ARGUMENTS...\n"
@@ -37,7 +46,11 @@ static const char usage[] =
     "1024)\n"
     "  --bundles FOLDER   where triage puts its bundles (default: bundles)\n"
     "  --no-triage        do not triage at the end\n"
+    "  --only-triage      do only that triage, as when all ranks have ended\n"
     "  --no-sandbox       run the target with all your rights\n"
+    "  --vm               run each instance as root in a throw-away virtual machine\n"
+    "  --vm-kernel PATH, --vm-memory MB\n"
+    "                     those machines' kernel (default: one in /boot) and memory\n"
     "  --dry-run          print each instance's command, and start nothing\n"
     "\n"
     "Exit status: 0 done; 1 done, but an instance kept dying; 2 failed; 128 + N if signal N\n"
@@ -74,6 +87,7 @@ static void pass_on(char letter, const char *value, struct fuzz_options *options
 }
 
 static void take(int code, char **argv, struct fuzz_options *options) {
+  if (take_vm_option(code, optarg, &options->vm)) return;
   switch (code) {
   case 'o': options->out_as_given = optarg; break;
   case 'V': options->seconds = (int)count_option("-V", optarg, 1, INT_MAX); break;
@@ -84,6 +98,7 @@ static void take(int code, char **argv, struct fuzz_options *options) {
   case SCRATCH: options->scratch_mb = (int)count_option("--scratch", optarg, 1, MOST_MB); break;
   case BUNDLES: options->bundles = optarg; break;
   case NO_TRIAGE: options->no_triage = true; break;
+  case ONLY_TRIAGE: options->only_triage = true; break;
   case NO_SANDBOX_OPTION: options->no_sandbox = true; break;
   case DRY_RUN: options->dry_run = true; break;
   case 'h': exit(fputs(usage, stdout) < 0);
@@ -110,9 +125,11 @@ static void read_words(int argc, char **argv, struct fuzz_options *options) {
       {"scratch", required_argument, NULL, SCRATCH},
       {"bundles", required_argument, NULL, BUNDLES},
       {"no-triage", no_argument, NULL, NO_TRIAGE},
+      {"only-triage", no_argument, NULL, ONLY_TRIAGE},
       {"no-sandbox", no_argument, NULL, NO_SANDBOX_OPTION},
       {"dry-run", no_argument, NULL, DRY_RUN},
       {"help", no_argument, NULL, 'h'},
+      VM_OPTIONS,
       {NULL, 0, NULL, 0},
   };
   char letters[128] = "+:j:L::" AFL_LETTERS_ALONE;
@@ -132,6 +149,7 @@ struct fuzz_options parse_fuzz_options(int argc, char **argv) {
                                  .rank = -1,
                                  .scratch_mb = DEFAULT_SCRATCH_MB};
   read_words(argc, argv, &options);
+  finish_vm_options(&options.vm, &options.no_sandbox);
   if (!is_passed(&options, 'i')) fail("name a folder of seeds with -i; see 'closurex fuzz --help'");
   if (!options.out_as_given || !*options.out_as_given)
     fail("name the output folder with -o; see 'closurex fuzz --help'");

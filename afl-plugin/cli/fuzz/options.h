@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "afl-plugin/cli/common/alloc.h"
+#include "afl-plugin/cli/triage/vm/options.h"
 
 // Paths are absolute, unless it says otherwise.
 struct fuzz_options {
@@ -20,7 +21,8 @@ struct fuzz_options {
   int jobs, rank;           // 0 and -1 unless given
   int seconds;              // 0 for no limit
   int scratch_mb;
-  bool no_sandbox, no_triage, dry_run;
+  struct vm_options vm;
+  bool no_sandbox, no_triage, only_triage, dry_run;
 };
 
 // Exits after --help, and fails with a message on a mistake.

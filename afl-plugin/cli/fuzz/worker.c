@@ -16,6 +16,7 @@
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/fuzz/guard.h"
+#include "afl-plugin/cli/fuzz/keeper.h"
 #include "afl-plugin/cli/triage/crash/sanitizer.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/run.h"
@@ -40,6 +41,10 @@ static struct recipe sandbox_for(const struct fuzz_options *options, const char 
 
 enum isolation choose_confinement(const struct fuzz_options *options) {
   if (options->no_sandbox) return NO_SANDBOX;
+  if (options->vm.wanted) {
+    try_vm(options);
+    return VIRTUAL_MACHINE;
+  }
   struct recipe recipe = sandbox_for(options, options->command.items[0]);
   choose_isolation(&recipe);
   return recipe.isolation;
@@ -58,9 +63,7 @@ struct worker make_worker(const struct fuzz_options *options, const struct role 
 
 static void add_mount(struct strings *mounts, const char *how, const char *source,
                       const char *path) {
-  strings_add(mounts, copy_string(how));
-  strings_add(mounts, copy_string(source));
-  strings_add(mounts, copy_string(path));
+  strings_add_all(mounts, how, source, path, NULL);
 }
 
 // For what an overlay would show stale, or an empty /tmp would hide.
@@ -101,6 +104,16 @@ static void detach(int core) {
   sched_setaffinity(0, sizeof cores, &cores);
 }
 
+static struct strings guard_arguments(const struct worker *worker) {
+  const struct fuzz_options *options = worker->options;
+  struct strings arguments = {0};
+  strings_add(&arguments, options->cwd);
+  strings_add(&arguments, format("%d", options->no_sandbox ? 0 : options->scratch_mb));
+  for (size_t i = 0; i < worker->role.command.count; i++)
+    strings_add(&arguments, worker->role.command.items[i]);
+  return arguments;
+}
+
 static _Noreturn void become_guard(const struct worker *worker, int lifeline) {
   const struct fuzz_options *options = worker->options;
   detach(worker->role.core);
@@ -110,14 +123,13 @@ static _Noreturn void become_guard(const struct worker *worker, int lifeline) {
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
+  struct strings arguments = guard_arguments(worker);
+  if (worker->sandbox.isolation == VIRTUAL_MACHINE)
+    _exit(keeper_main(options, &worker->role, worker->kept.instance, &arguments));
   struct strings mounts = mounts_for(worker);
   struct strings command = command_for_self(&worker->sandbox, NULL, &mounts);
-  strings_add(&command, copy_string("fuzz"));
-  strings_add(&command, copy_string(GUARD_ARGUMENT));
-  strings_add(&command, options->cwd);
-  strings_add(&command, format("%d", options->no_sandbox ? 0 : options->scratch_mb));
-  for (size_t i = 0; i < worker->role.command.count; i++)
-    strings_add(&command, worker->role.command.items[i]);
+  strings_add_all(&command, "fuzz", GUARD_ARGUMENT, NULL);
+  for (size_t i = 0; i < arguments.count; i++) strings_add(&command, arguments.items[i]);
   execvpe(command.items[0], command.items, worker->role.environment.items);
   fail("cannot execute %s: %s", command.items[0], strerror(errno));
 }

@@ -15,7 +15,7 @@ struct worker {
   struct kept kept;
   struct recipe sandbox;
   enum worker_state state;
-  pid_t pid;       // of bubblewrap or the guard
+  pid_t pid;       // of bubblewrap, the guard or its keeper
   int lifeline;    // the guard's standard input; -1 once it has been asked to end
   int64_t time_ms; // when it started, or may start again
   int early_deaths;

@@ -35,6 +35,9 @@ static const char usage[] =
     "  --timeout SECONDS  limit for one run (default: as recorded)\n"
     "  --memory MB        limit for one run (default: as recorded)\n"
     "  --no-sandbox       run the bundle's program with all your rights\n"
+    "  --vm               run it as root in a throw-away virtual machine\n"
+    "  --vm-kernel PATH, --vm-memory MB\n"
+    "                     that machine's kernel (default: one in /boot) and memory\n"
     "\n"
     "Exit status, which suits 'git bisect run': 0 no crash; 1 crash, or a hang's bundle still\n"
     "hangs; 125 unknown, or any failure.\n";
@@ -42,6 +45,7 @@ static const char usage[] =
 struct replay_options {
   char *bundle, *target; // real paths
   int timeout_seconds, memory_mb;
+  struct vm_options vm;
   bool no_sandbox;
 };
 
@@ -76,9 +80,13 @@ static char *other_build(const char *name) {
 
 static struct replay_options parse_options(int argc, char **argv) {
   static const struct option known[] = {
-      {"target", required_argument, NULL, 't'}, {"timeout", required_argument, NULL, 'T'},
-      {"memory", required_argument, NULL, 'M'}, {"no-sandbox", no_argument, NULL, 'N'},
-      {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0},
+      {"target", required_argument, NULL, 't'},
+      {"timeout", required_argument, NULL, 'T'},
+      {"memory", required_argument, NULL, 'M'},
+      {"no-sandbox", no_argument, NULL, 'N'},
+      {"help", no_argument, NULL, 'h'},
+      VM_OPTIONS,
+      {NULL, 0, NULL, 0},
   };
   struct replay_options options = {0};
   for (int code = 0; (code = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
@@ -90,9 +98,11 @@ static struct replay_options parse_options(int argc, char **argv) {
     case 'M': options.memory_mb = (int)count_option("--memory", optarg, 1, MOST_MB); break;
     case 'N': options.no_sandbox = true; break;
     case 'h': exit(fputs(usage, stdout) < 0);
-    default: fail_bad_option(code, argv);
+    default:
+      if (!take_vm_option(code, optarg, &options.vm)) fail_bad_option(code, argv);
     }
   }
+  finish_vm_options(&options.vm, &options.no_sandbox);
   if (argc - optind != 1) fail("name one bundle; see 'closurex replay --help'");
   options.bundle = realpath(argv[optind], NULL);
   if (!options.bundle)
@@ -106,8 +116,8 @@ static struct recipe prepare(const struct replay_options *options, const json_t 
   if (options->timeout_seconds) recipe.timeout_seconds = options->timeout_seconds;
   if (options->memory_mb) recipe.memory_mb = options->memory_mb;
   if (options->target && reserves_shadow(options->target)) recipe.address_space_mb = 0;
+  ask_isolation(&recipe, options->no_sandbox, &options->vm);
   if (options->no_sandbox) {
-    recipe.isolation = NO_SANDBOX;
     recipe.cwd = format("%s/root%s", stage, recipe.cwd);
     make_folders(recipe.cwd);
   }
@@ -148,6 +158,11 @@ static int conclude(const json_t *manifest, const struct recipe *recipe,
   if (missing) {
     print_line("unknown: it did not crash, but it lacks %s, which the recorded run read", missing);
     free(missing);
+    return STATUS_UNKNOWN;
+  }
+  if (!recipe->vm && flag_at(json_object_get(manifest, "run"), "vm")) {
+    print_line(
+        "unknown: it did not crash, but it was recorded as root in a virtual machine (--vm)");
     return STATUS_UNKNOWN;
   }
   print_line("no crash in %d runs (%s); when recorded it crashed %lld of %lld", TRIES,

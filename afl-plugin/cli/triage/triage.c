@@ -12,8 +12,10 @@
 #include "afl-plugin/cli/triage/campaign/instance.h"
 #include "afl-plugin/cli/triage/campaign/summary.h"
 #include "afl-plugin/cli/triage/paths.h"
+#include "afl-plugin/cli/triage/run/run.h"
 #include "afl-plugin/cli/triage/run/watcher.h"
 #include "afl-plugin/cli/triage/values.h"
+#include "afl-plugin/cli/triage/vm/guest.h"
 
 enum { ALL_KNOWN, SOME_UNKNOWN, FAILED };
 
@@ -133,13 +135,16 @@ static int conclude(const struct triage *triage, const struct bugs *bugs) {
     return status;
   }
   print_summary(summary);
-  if (bugs->count) print_line("Run one again with: closurex replay %s/ID", triage->options.bundles);
+  if (bugs->count)
+    print_line("Run one again with: closurex replay %s%s/ID",
+               triage->options.vm.wanted ? "--vm " : "", triage->options.bundles);
   json_decref(summary);
   return status;
 }
 
 int triage_main(int argc, char **argv) {
   if (argc == 2 && strcmp(argv[1], WATCHER_ARGUMENT) == 0) return watcher_main();
+  if (argc == 2 && strcmp(argv[1], GUEST_ARGUMENT) == 0) serve_as_guest(watch_as_guest);
   struct triage triage = {.options = parse_triage_options(argc, argv)};
   struct strings instances = find_instances(triage.options.out_dir);
   if (instances.count == 0)

@@ -122,6 +122,7 @@ static json_t *describe_run(const struct recipe *recipe) {
   json_object_set_new(run, "seed", json_text(seed));
   json_object_set_new(run, "clock", json_string(fixed ? "fixed" : "real"));
   json_object_set_new(run, "network", json_boolean(recipe->isolation == NO_SANDBOX));
+  json_object_set_new(run, "vm", json_boolean(recipe->isolation == VIRTUAL_MACHINE));
   return run;
 }
 
@@ -161,6 +162,7 @@ static void add_crash(const char *folder, const struct bundle_request *request, 
   char *stage = format("%s.stage", folder);
   struct recipe recipe = stage_bundle(folder, manifest, stage, NULL);
   recipe.isolation = request->recipe->isolation;
+  recipe.vm = request->recipe->vm;
   int runs = is_hang(request) ? HANG_TRIES : TRIES;
   json_t *crash = json_deep_copy(request->crash);
   json_object_set_new(crash, "reproduced",
@@ -201,7 +203,7 @@ void create_bundle(const char *bundles, const struct bundle_request *request) {
                 CLOSUREX_VERSION, "found", time_found(request->input), "setup", request->setup_id);
   add_inputs(folder, request, manifest);
   add_program(folder, request, manifest);
-  json_object_set_new(manifest, "machine", describe_machine());
+  json_object_set_new(manifest, "machine", describe_machine(request->recipe));
   json_object_set_new(manifest, "run", describe_run(request->recipe));
   add_crash(folder, request, manifest);
   write_manifest(folder, manifest);

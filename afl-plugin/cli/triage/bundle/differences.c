@@ -35,9 +35,14 @@ static void compare_files(const json_t *entries, struct strings *lines) {
   }
 }
 
+static void compare_switch(const char *name, bool now, bool then, struct strings *lines) {
+  if (now != then)
+    strings_add(lines, format("%s: %s", name, now ? "on, recorded off" : "off, recorded on"));
+}
+
 void print_differences(const json_t *manifest, const struct recipe *recipe, bool other_build) {
   struct strings lines = {0};
-  compare(json_object_get(manifest, "machine"), describe_machine(), &lines);
+  compare(json_object_get(manifest, "machine"), describe_machine(recipe), &lines);
   if (other_build) {
     strings_add(&lines, format("program: %s, with this machine's libraries", recipe->program));
     compare(json_object_get(manifest, "build"), build_facts(recipe->program), &lines);
@@ -45,10 +50,9 @@ void print_differences(const json_t *manifest, const struct recipe *recipe, bool
   if (recipe->loader)
     strings_add(&lines, copy_string("libraries: this machine's differ, so the bundle's are used"));
   compare_files(json_object_get(manifest, "host_files"), &lines);
-  bool open = recipe->isolation == NO_SANDBOX;
-  if (open != flag_at(json_object_get(manifest, "run"), "network"))
-    strings_add(&lines,
-                copy_string(open ? "sandbox: off, recorded on" : "sandbox: on, recorded off"));
+  const json_t *run = json_object_get(manifest, "run");
+  compare_switch("sandbox", recipe->isolation != NO_SANDBOX, !flag_at(run, "network"), &lines);
+  compare_switch("virtual machine (--vm)", recipe->vm != NULL, flag_at(run, "vm"), &lines);
   print_line(lines.count ? "Differs from the recorded run:"
                          : "Nothing differs from the recorded run.");
   for (size_t i = 0; i < lines.count; i++) print_line("  %s", lines.items[i]);

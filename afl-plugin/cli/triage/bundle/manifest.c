@@ -12,6 +12,7 @@
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/recipe.h"
 #include "afl-plugin/cli/triage/values.h"
+#include "afl-plugin/cli/triage/vm/emulator.h"
 
 enum { MOST_MANIFEST_BYTES = 32 << 20 };
 
@@ -139,9 +140,10 @@ char *entry_file(const char *folder, const json_t *entry) {
   return path;
 }
 
-json_t *describe_machine(void) {
+json_t *describe_machine(const struct recipe *recipe) {
   struct utsname system = {0};
   uname(&system);
-  return json_pack("{soss+so}", "kernel", json_text(system.release), "libc", "glibc ",
+  const char *kernel = recipe->vm ? recipe->vm->kernel.version : system.release;
+  return json_pack("{soss+so}", "kernel", json_text(kernel), "libc", "glibc ",
                    gnu_get_libc_version(), "architecture", json_text(system.machine));
 }

@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 
+#include "afl-plugin/cli/triage/run/recipe.h"
+
 enum { FORMAT_VERSION = 1 };
 
 #define MANIFEST_NAME "manifest.json"
@@ -17,6 +19,6 @@ json_t *load_manifest(const char *folder, char **problem);
 char *entry_file(const char *folder, const json_t *entry);
 
 // The `machine` object for this machine.
-json_t *describe_machine(void);
+json_t *describe_machine(const struct recipe *recipe);
 
 #endif

@@ -11,6 +11,7 @@
 #include "afl-plugin/cli/triage/binary.h"
 #include "afl-plugin/cli/triage/crash/sanitizer.h"
 #include "afl-plugin/cli/triage/paths.h"
+#include "afl-plugin/cli/triage/run/run.h"
 
 #define HERE "/proc/self/cwd"
 
@@ -137,10 +138,14 @@ struct recipe recipe_for_instance(const char *instance, const struct records *re
   const struct strings *command = given ? &options->command : &records->arguments;
   if (command->count == 0)
     fail("%s does not record its target. Name the target and its arguments after '--'.", instance);
+  if (records->in_vm && !options->vm.wanted && !given)
+    fail("%s was fuzzed in a virtual machine, so its target may not be safe here. Add --vm, or\n"
+         "name the target and its arguments after '--' to run it without one.",
+         instance);
   struct recipe recipe = {.timeout_seconds = options->timeout_seconds,
                           .includes = options->includes,
-                          .grouping = {GROUPING_NEWEST, options->skipped_frames},
-                          .isolation = options->no_sandbox ? NO_SANDBOX : SANDBOX_OVERLAYS};
+                          .grouping = {GROUPING_NEWEST, options->skipped_frames}};
+  ask_isolation(&recipe, options->no_sandbox, &options->vm);
   for (size_t i = 0; i < command->count; i++)
     strings_add(&recipe.arguments, copy_string(command->items[i]));
   recipe.cwd = find_cwd(instance, records, options);

@@ -38,6 +38,9 @@ static const char usage[] =
     "  -j, --jobs N           runs at once (default: one for each core)\n"
     "      --json             print JSON instead of a table\n"
     "      --no-sandbox       run the target with all your rights\n"
+    "      --vm               run it as root in a throw-away virtual machine\n"
+    "      --vm-kernel PATH, --vm-memory MB\n"
+    "                         that machine's kernel (default: one in /boot) and memory\n"
     "\n"
     "Exit status: 0 done; 1 done, but some crashes are unknown; 2 failed.\n";
 
@@ -81,7 +84,8 @@ static void take(int code, char **argv, struct triage_options *options) {
   case 'J': options->json = true; break;
   case 'N': options->no_sandbox = true; break;
   case 'h': exit(fputs(usage, stdout) < 0);
-  default: fail_bad_option(code, argv);
+  default:
+    if (!take_vm_option(code, optarg, &options->vm)) fail_bad_option(code, argv);
   }
 }
 
@@ -100,6 +104,7 @@ struct triage_options parse_triage_options(int argc, char **argv) {
       {"json", no_argument, NULL, 'J'},
       {"no-sandbox", no_argument, NULL, 'N'},
       {"help", no_argument, NULL, 'h'},
+      VM_OPTIONS,
       {NULL, 0, NULL, 0},
   };
   struct triage_options options = {.bundles = "bundles",
@@ -111,5 +116,6 @@ struct triage_options parse_triage_options(int argc, char **argv) {
   for (int i = optind; i < argc; i++) strings_add(&options.command, copy_string(argv[i]));
   if (!options.out_dir) fail("name afl-fuzz's output folder; see 'closurex triage --help'");
   if (!*options.bundles) fail("-o takes the name of a folder");
+  finish_vm_options(&options.vm, &options.no_sandbox);
   return options;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "afl-plugin/cli/common/alloc.h"
+#include "afl-plugin/cli/triage/vm/options.h"
 
 struct triage_options {
   const char *out_dir, *bundles;
@@ -15,6 +16,7 @@ struct triage_options {
   struct strings command; // what follows `--`
   int jobs, timeout_seconds, memory_mb;
   int hang_seconds; // 0 unless given
+  struct vm_options vm;
   bool json, no_hangs, no_sandbox;
 };
 

@@ -138,6 +138,7 @@ static void take_runtime_record(const char *record, struct records *records) {
   const char *value = strchr(record, '=');
   if (!value++) return;
   if (starts_with(record, "cwd=/")) records->cwd = copy_string(value);
+  if (strcmp(record, "vm=yes") == 0) records->in_vm = true;
   if (starts_with(record, "target=/")) records->program = copy_string(value);
   if (starts_with(record, "env=") && strchr(value, '=')) set_variable(&records->environment, value);
 }

@@ -14,7 +14,8 @@ struct records {
   char *program, *cwd;
   char *input_file, *extension, *memory, *out_dir; // afl-fuzz's -f, -e, -m and -o
   long timeout_ms, hang_timeout_ms;                // -t and AFL_HANG_TMOUT, or 0
-  bool explores_crashes;                           // -C
+  bool in_vm;
+  bool explores_crashes; // -C
 };
 
 struct records read_records(const char *instance);

@@ -9,6 +9,7 @@
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/triage/bundle/footprint.h"
+#include "afl-plugin/cli/triage/bundle/manifest.h"
 #include "afl-plugin/cli/triage/crash/report.h"
 #include "afl-plugin/cli/triage/crash/signature.h"
 #include "afl-plugin/cli/triage/paths.h"
@@ -30,6 +31,7 @@ static char *identify(const struct recipe *recipe, const struct strings *data,
   json_t *facts = json_pack("[sboooo]", CLOSUREX_VERSION, recipe->isolation == NO_SANDBOX,
                             recipe_to_json(recipe), describe_files(&footprint.libraries),
                             describe_files(&footprint.host_files), describe_files(data));
+  if (recipe->vm) json_array_append_new(facts, describe_machine(recipe));
   char *id = digest_json(facts);
   json_decref(facts);
   footprint_free(&footprint);

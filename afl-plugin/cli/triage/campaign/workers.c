@@ -13,6 +13,7 @@
 
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/progress.h"
+#include "afl-plugin/cli/triage/run/remote.h"
 
 enum { POLL_US = 10000 };
 
@@ -34,6 +35,7 @@ static void start_worker(struct board *board) {
   for (size_t index = 0; getppid() == parent && (index = board->taken++) < board->count;
        board->done++)
     board->job(index, board->context);
+  release_vm();
   _exit(0);
 }
 
@@ -43,6 +45,7 @@ void run_jobs(const char *what, size_t count, int workers, void (*job)(size_t in
       mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (board == MAP_FAILED) fail_out_of_memory();
   *board = (struct board){.count = count, .job = job, .context = context};
+  release_vm();
   signal(SIGCHLD, SIG_DFL);
   for (int alive = 0; alive > 0 || board->taken < count;) {
     if (alive < workers && board->taken < count) {

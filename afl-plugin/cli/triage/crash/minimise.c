@@ -28,7 +28,7 @@ static void add_option(struct strings *command, const char *option, char *value)
   strings_add(command, value);
 }
 
-// Leaves afl-tmin's result, if there is one, in FOLDER/out.
+// Leaves afl-tmin's result, if there is one, in FOLDER/TOOL_ANSWER.
 static void run_afl_tmin(const struct recipe *recipe, const char *input, const char *folder) {
   struct strings command = {0};
   char *tool = find_program("afl-tmin");
@@ -39,7 +39,7 @@ static void run_afl_tmin(const struct recipe *recipe, const char *input, const c
   const char *shared = recipe->isolation == NO_SANDBOX ? folder : INSIDE_SHARED;
   strings_add(&command, tool);
   add_option(&command, "-i", join_path(shared, "in"));
-  add_option(&command, "-o", join_path(shared, "out"));
+  add_option(&command, "-o", join_path(shared, TOOL_ANSWER));
   add_option(&command, "-t", format("%d000", recipe->timeout_seconds));
   if (recipe->address_space_mb) add_option(&command, "-m", format("%d", recipe->address_space_mb));
   if (!recipe->input_on_stdin) add_option(&command, "-f", input_path_of(recipe));
@@ -86,7 +86,7 @@ static void delete_blocks(const struct recipe *recipe, const char *stack_hash,
 void minimise(const struct recipe *recipe, const char *input, const char *stack_hash,
               const char *smallest) {
   char *folder = format("%s/minimise-%d", recipe->scratch, getpid());
-  char *result = join_path(folder, "out");
+  char *result = join_path(folder, TOOL_ANSWER);
   run_afl_tmin(recipe, input, folder);
   struct stat status; // the target could write there too, so follow no link
   bool done = lstat(result, &status) == 0 && S_ISREG(status.st_mode) &&

@@ -9,6 +9,8 @@
 
 // Our own folder inside the sandbox.
 #define INSIDE "/run/closurex"
+#define INSIDE_SHARED INSIDE "/shared"
+#define TOOL_ANSWER "out"
 #define SEED_VARIABLE "CLOSUREX_SEED"
 #define PLACEHOLDER_VARIABLE "AFL_INPUT_PLACEHOLDER"
 
@@ -18,6 +20,7 @@ enum isolation {
   SANDBOX_OVERLAYS, // writable folders are overlays that are thrown away
   SANDBOX_COPIES,   // for an old bubblewrap or kernel: they are rebuilt entry by entry
   NO_SANDBOX,
+  VIRTUAL_MACHINE,
 };
 
 // Bundles replay by the rules that made them, so old versions stay.
@@ -50,6 +53,7 @@ struct recipe {
 
   // The rest belongs to this machine, and is not recorded.
   enum isolation isolation;
+  struct vm_host *vm;    // for VIRTUAL_MACHINE
   char *scratch;         // a folder for temporary files
   char *stage;           // a bundle's files, or NULL: STAGE/root mirrors /, STAGE/lib is flat
   struct strings staged; // the files and folders that are taken from STAGE/root

@@ -16,8 +16,10 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/paths.h"
+#include "afl-plugin/cli/triage/run/remote.h"
 #include "afl-plugin/cli/triage/run/sandbox.h"
 #include "afl-plugin/cli/triage/values.h"
+#include "afl-plugin/cli/triage/vm/emulator.h"
 
 enum { OUTPUT_BYTES = 256 << 10, STREAMS = 3 };
 
@@ -73,6 +75,20 @@ static struct run collect(const int streams[STREAMS]) {
   return run;
 }
 
+static void watch_here(const struct recipe *recipe, const char *input, const char *shared,
+                       const int streams[STREAMS]) {
+  fflush(NULL);
+  pid_t pid = fork();
+  if (pid < 0) fail("cannot start a run: %s", strerror(errno));
+  if (pid == 0) become_watcher(recipe, input, shared, streams);
+  while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) kill(pid, SIGKILL);
+}
+
+int watch_as_guest(char **words) {
+  make_folders(words[0]); // the working folder, which the host may lack
+  return watcher_main();
+}
+
 // `as_run` is the recipe as the watcher must follow it; `recipe` shapes the sandbox.
 static struct run launch(const struct recipe *recipe, const struct recipe *as_run, enum watch watch,
                          const char *input, const char *shared) {
@@ -83,13 +99,13 @@ static struct run launch(const struct recipe *recipe, const struct recipe *as_ru
   json_t *job = json_pack("{sososi}", "run", recipe_to_json(&in_job), "program",
                           json_exact(as_run->program), "watch", watch);
   strings_free(&in_job.environment);
-  fflush(NULL);
-  pid_t pid = -1;
   if (streams[STDERR_FILENO] < 0 || json_dumpfd(job, streams[STDIN_FILENO], 0) != 0 ||
-      lseek(streams[STDIN_FILENO], 0, SEEK_SET) != 0 || (pid = fork()) < 0)
+      lseek(streams[STDIN_FILENO], 0, SEEK_SET) != 0)
     fail("cannot start a run: %s", strerror(errno));
-  if (pid == 0) become_watcher(recipe, input, shared, streams);
-  while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) kill(pid, SIGKILL);
+  if (recipe->isolation == VIRTUAL_MACHINE)
+    watch_in_vm(recipe, input, shared, streams);
+  else
+    watch_here(recipe, input, shared, streams);
   struct run run = collect(streams);
   for (int i = 0; i < STREAMS; i++) close(streams[i]);
   json_decref(job);
@@ -167,24 +183,15 @@ static char *try_sandbox(struct recipe *recipe, enum isolation isolation) {
   return reason;
 }
 
-// Ubuntu sets this from 24.04 on.
-static bool apparmor_refuses_namespaces(void) {
-  char *value = read_file("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 16, NULL);
-  bool refuses = value && value[0] == '1';
-  free(value);
-  return refuses;
-}
-
-static const char *explain_refusal(const char *reason) {
-  if (starts_with(reason, "bwrap: ") && apparmor_refuses_namespaces())
-    return "AppArmor keeps it from making namespaces. Give bwrap a profile that allows 'userns', "
-           "or run\n"
-           "'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'.";
-  return "It needs bubblewrap (apt install bubblewrap) and the right to make namespaces, which\n"
-         "many containers lack.";
+void ask_isolation(struct recipe *recipe, bool no_sandbox, const struct vm_options *vm) {
+  recipe->isolation = no_sandbox ? NO_SANDBOX : SANDBOX_OVERLAYS;
+  if (!vm->wanted) return;
+  recipe->isolation = VIRTUAL_MACHINE;
+  recipe->vm = find_vm_host(vm);
 }
 
 void choose_isolation(struct recipe *recipe) {
+  if (recipe->isolation == VIRTUAL_MACHINE) return;
   if (recipe->isolation == NO_SANDBOX) {
     if (!recipe->input_on_stdin && !names_input(recipe))
       fail("the target reads its input from %s (afl-fuzz -f), which only the sandbox can replace",
@@ -197,6 +204,7 @@ void choose_isolation(struct recipe *recipe) {
   reason = try_sandbox(recipe, SANDBOX_COPIES);
   if (reason)
     fail("the sandbox cannot start, so nothing was run: %s\n"
-         "%s --no-sandbox runs the target with all your rights instead.",
+         "%s --no-sandbox runs the target with all your rights instead, and\n"
+         "--vm --no-sandbox in a virtual machine.",
          reason, explain_refusal(reason));
 }

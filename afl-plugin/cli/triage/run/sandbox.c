@@ -6,13 +6,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/paths.h"
 
 // Without overlays, this many small files of a writable folder are copied, and its subfolders if
@@ -26,20 +27,12 @@ struct plan {
   int copies, folders;
 };
 
-__attribute__((sentinel)) static void add(struct plan *plan, ...) {
-  va_list words;
-  va_start(words, plan);
-  for (const char *word = NULL; (word = va_arg(words, const char *));)
-    strings_add(&plan->command, copy_string(word));
-  va_end(words);
-}
-
 // `option` is --file for a new file, or --bind-data for one that may exist.
 static void add_copy(struct plan *plan, const char *option, const char *source, const char *path) {
   int fd = open(source, O_RDONLY);
   if (fd < 0) fail("cannot read %s: %s", source, strerror(errno));
-  add(plan, "--perms", access(source, X_OK) == 0 ? "0700" : "0600", NULL);
-  add(plan, option, format("%d", fd), path, NULL);
+  strings_add_all(&plan->command, "--perms", access(source, X_OK) == 0 ? "0700" : "0600", NULL);
+  strings_add_all(&plan->command, option, format("%d", fd), path, NULL);
 }
 
 static bool is_small_folder(const char *folder) {
@@ -56,15 +49,15 @@ static void add_entry(struct plan *plan, const char *source, const char *path) {
   char link[PATH_MAX] = "";
   if (lstat(source, &status) != 0) return;
   if (readlink(source, link, sizeof link - 1) > 0)
-    add(plan, "--symlink", link, path, NULL);
+    strings_add_all(&plan->command, "--symlink", link, path, NULL);
   else if (S_ISREG(status.st_mode) && status.st_size <= MOST_COPIED_BYTES &&
            access(source, R_OK) == 0 && plan->copies++ < MOST_COPIES)
     add_copy(plan, "--file", source, path);
   else if (S_ISDIR(status.st_mode) && access(source, W_OK) == 0 && is_small_folder(source) &&
            plan->folders++ < MOST_FOLDERS)
-    add(plan, "--dir", path, NULL), add_entries(plan, source, path);
+    strings_add_all(&plan->command, "--dir", path, NULL), add_entries(plan, source, path);
   else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
-    add(plan, "--ro-bind-try", source, path, NULL);
+    strings_add_all(&plan->command, "--ro-bind-try", source, path, NULL);
 }
 
 static void add_entries(struct plan *plan, const char *source, const char *path) {
@@ -85,9 +78,9 @@ static bool is_lent_to_us(const char *folder) {
 static void add_writable_folder(struct plan *plan, const char *path) {
   const char *source = source_of(plan->recipe, path);
   if (plan->recipe->isolation == SANDBOX_OVERLAYS && !is_lent_to_us(source)) {
-    add(plan, "--overlay-src", source, "--tmp-overlay", path, NULL);
+    strings_add_all(&plan->command, "--overlay-src", source, "--tmp-overlay", path, NULL);
   } else {
-    add(plan, "--tmpfs", path, NULL);
+    strings_add_all(&plan->command, "--tmpfs", path, NULL);
     add_entries(plan, source, path);
   }
 }
@@ -131,15 +124,16 @@ static void add_folders(struct plan *plan) {
   if (strings_contain(&plan->writable, "/"))
     add_entries(plan, "/", "/");
   else
-    add(plan, "--ro-bind", "/", "/", NULL);
-  add(plan, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run", NULL);
-  if (plan->recipe->isolation == SANDBOX_COPIES) add(plan, "--tmpfs", "/tmp", NULL);
+    strings_add_all(&plan->command, "--ro-bind", "/", "/", NULL);
+  strings_add_all(&plan->command, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run", NULL);
+  if (plan->recipe->isolation == SANDBOX_COPIES)
+    strings_add_all(&plan->command, "--tmpfs", "/tmp", NULL);
   for (size_t i = 0; i < plan->writable.count; i++) {
     const char *path = plan->writable.items[i];
     if (strcmp(path, "/") != 0 && is_folder(source_of(plan->recipe, path)))
       add_writable_folder(plan, path);
   }
-  add(plan, "--dir", resolve_path(plan->recipe->cwd), NULL);
+  strings_add_all(&plan->command, "--dir", resolve_path(plan->recipe->cwd), NULL);
 }
 
 static void add_files(struct plan *plan) {
@@ -152,13 +146,16 @@ static void add_files(struct plan *plan) {
   for (size_t i = 0; i < recipe->staged.count; i++) {
     const char *path = recipe->staged.items[i];
     if (!strings_contain(&recipe->includes, path))
-      add(plan, "--ro-bind", source_of(recipe, path), resolve_path(path), NULL);
+      strings_add_all(&plan->command, "--ro-bind", source_of(recipe, path), resolve_path(path),
+                      NULL);
   }
   if (!strings_contain(&recipe->staged, recipe->program)) {
     const char *program = resolve_path(recipe->program);
-    add(plan, "--ro-bind", program, program, NULL);
+    strings_add_all(&plan->command, "--ro-bind", program, program, NULL);
   }
-  if (recipe->loader) add(plan, "--ro-bind", source_of(recipe, INSIDE "/lib"), INSIDE "/lib", NULL);
+  if (recipe->loader)
+    strings_add_all(&plan->command, "--ro-bind", source_of(recipe, INSIDE "/lib"), INSIDE "/lib",
+                    NULL);
 }
 
 struct strings command_for_self(const struct recipe *recipe, const char *input,
@@ -166,17 +163,36 @@ struct strings command_for_self(const struct recipe *recipe, const char *input,
   struct plan plan = {.recipe = recipe};
   const char *self = resolve_path("/proc/self/exe");
   if (recipe->isolation == NO_SANDBOX) {
-    add(&plan, self, NULL);
+    strings_add_all(&plan.command, self, NULL);
     return plan.command;
   }
-  add(&plan, "bwrap", "--unshare-all", "--cap-drop", "ALL", "--hostname", "closurex", NULL);
-  add(&plan, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/", NULL);
+  strings_add_all(&plan.command, "bwrap", "--unshare-all", "--cap-drop", "ALL", "--hostname",
+                  "closurex", NULL);
+  strings_add_all(&plan.command, "--die-with-parent", "--new-session", "--as-pid-1", "--chdir", "/",
+                  NULL);
   choose_writable_folders(&plan);
   add_folders(&plan);
   add_files(&plan);
   const char *how = is_within(recipe->input_path, INSIDE) ? "--file" : "--bind-data";
   if (input) add_copy(&plan, how, input, resolve_path(recipe->input_path));
-  for (size_t i = 0; i < mounts->count; i++) add(&plan, mounts->items[i], NULL);
-  add(&plan, "--ro-bind", self, INSIDE "/watcher", INSIDE "/watcher", NULL);
+  for (size_t i = 0; i < mounts->count; i++) strings_add_all(&plan.command, mounts->items[i], NULL);
+  strings_add_all(&plan.command, "--ro-bind", self, INSIDE "/watcher", INSIDE "/watcher", NULL);
   return plan.command;
+}
+
+// Ubuntu sets this from 24.04 on.
+static bool apparmor_refuses_namespaces(void) {
+  char *value = read_file("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 16, NULL);
+  bool refuses = value && value[0] == '1';
+  free(value);
+  return refuses;
+}
+
+const char *explain_refusal(const char *reason) {
+  if (starts_with(reason, "bwrap: ") && apparmor_refuses_namespaces())
+    return "AppArmor keeps it from making namespaces. Give bwrap a profile that allows 'userns', "
+           "or run\n"
+           "'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'.";
+  return "It needs bubblewrap (apt install bubblewrap) and the right to make namespaces, which\n"
+         "many containers lack.";
 }

@@ -11,4 +11,7 @@
 struct strings command_for_self(const struct recipe *recipe, const char *input,
                                 const struct strings *mounts);
 
+// The likely cause and the cure, after bubblewrap has failed for this `reason`.
+const char *explain_refusal(const char *reason);
+
 #endif
