@@ -119,8 +119,9 @@ struct cx_state {
   pid_t *thread_id; /* where libc keeps it */
   uint32_t generation;
   uintptr_t thread_pointer;
-  pid_t pid_asker;  /* the last process that a hook saw asking, ahead of the snapshot */
-  bool is_personal; /* see cx_keeper_prepare() */
+  pid_t pid_asker;   /* the last process that a hook saw asking, ahead of the snapshot */
+  pid_t value_asker; /* the same, for the time or random bytes */
+  bool is_personal;  /* see cx_keeper_prepare() */
   bool ends_at_a_stop;
   bool watches_every_fd; /* the filter is older than the snapshot, and knows none of its descriptors
                           */

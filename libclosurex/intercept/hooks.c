@@ -2,6 +2,8 @@
  *
  * A hook only saves time. A call that misses it, or that it declines, goes to the kernel from an
  * address that the watch does not exempt, and so reaches the keeper. */
+#include <sys/random.h>
+
 #include "libclosurex/emulate/seed/calls.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
@@ -25,13 +27,25 @@ static int find_caller(const struct cx_state *state) {
                                                                                   : CX_MAIN_THREAD;
 }
 
+static bool is_ahead_of_snapshot(const struct cx_state *state) {
+  return !state->frame && !state->policy;
+}
+
+/* malloc asks for one word, to catch double frees with. */
+static bool draws_random_bytes(const struct cx_call *call) {
+  return call->number == SYS_getrandom &&
+         (call->arg[1] != sizeof(long) || call->arg[2] != GRND_NONBLOCK);
+}
+
 static bool hook(struct cx_call *call) {
   struct cx_state *state = cx_state();
   call->caller = state->run.is_under_way ? find_caller(state) : CX_MAIN_THREAD;
   atomic_thread_fence(memory_order_acquire);
   if (state->run.is_under_way && state->generation != state->shared->generation) return false;
-  if (!state->frame && !state->policy && (call->number == SYS_getpid || call->number == SYS_gettid))
+  if (is_ahead_of_snapshot(state) && (call->number == SYS_getpid || call->number == SYS_gettid))
     state->pid_asker = (pid_t)cx_sys(getpid);
+  if (is_ahead_of_snapshot(state) && draws_random_bytes(call))
+    state->value_asker = (pid_t)cx_sys(getpid);
   call->reported = 0;
   struct cx_verdict verdict = cx_route(call);
   if (verdict.action == CX_ANSWER) call->number = verdict.result;
@@ -61,6 +75,8 @@ static uint64_t sanitizer_nanos(void) { return cx_clock(CLOCK_MONOTONIC) * 1000;
 
 static int get_clock(clockid_t clock, struct timespec *time) {
   struct cx_call call = {.number = SYS_clock_gettime, {clock, (uintptr_t)time}};
+  if (is_ahead_of_snapshot(cx_state()) && cx_state()->gate.is_open)
+    cx_state()->value_asker = (pid_t)cx_sys(getpid);
   bool is_cpu = clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
   int result = (int)(is_cpu ? cx_program_call(&call) : cx_state()->vdso_clock(clock, time));
   if (result < 0) errno = -result;

@@ -157,14 +157,16 @@ static void check(void) {
       "Uid:",
       "Gid:",
       "Groups:",
-      "VmLck:",
       "CapEff:",
       "CapBnd:",
       "NoNewPrivs:",
       "Cpus_allowed:",
   };
   for (size_t i = 0; i < CX_COUNT(keys); i++) compare_text("status", keys[i]);
-  if (!cx_state()->is_personal) compare_text("status", "Seccomp_filters:");
+  if (!cx_state()->is_personal) { /* or else the keeper lacks these */
+    compare_text("status", "Seccomp_filters:");
+    compare_text("status", "VmLck:");
+  }
   compare_text("limits", NULL);
   compare_text("timers", NULL);
   compare_text("personality", NULL);

@@ -176,6 +176,9 @@ struct cx_outcome cx_can_carry(bool ran_freely, const char **personal) {
   CX_TRY(cx_pagemap_prepare());
   if (has_used_shared_memory()) return cx_must_move("has mapped or used shared memory");
   if (cx_startup_may_have_read_clock()) return cx_must_move("has read the clock");
+  /* In a fork handler, that is. A persistent harness's iterations share such values anyway. */
+  if (!ran_freely && cx_state()->value_asker == cx_sys(getpid))
+    return cx_must_move("has read the clock or random bytes");
   if (may_have_changed_channels(ran_freely) && !cx_channels_carry())
     return cx_must_move("has a pipe, a socket or the like that cannot be put back exactly");
   *personal = find_personal();

@@ -16,6 +16,10 @@
 
 extern pid_t fork(void);
 
+/* For a program: libc keeps two signals for itself. */
+#define UNBLOCKABLE                                                                                \
+  (CX_SIGNAL_BIT(SIGKILL) | CX_SIGNAL_BIT(SIGSTOP) | CX_SIGNAL_BIT(32) | CX_SIGNAL_BIT(33))
+
 enum {
   TICK_MILLIS = 50,
   GRACE_MICROS = 5000000, /* for reaching a snapshot, which the fuzzer does not time */
@@ -205,11 +209,14 @@ static void begin_child(void *unused) {
     plan_fall_back((struct cx_outcome){CX_FAIL, 0, outcome.error, outcome.what, NULL});
 }
 
-/* The first of all fork handlers, so that the program's own find the child's channels. */
+/* The first of all fork handlers, so that the program's own find the child as it would be. */
 void origin_begin_child(void) {
   if (!server() || !server()->is_forking) return;
   server()->is_forking = false;
   cx_work_aside(begin_child, NULL);
+  cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (cx_sys(getppid) != server()->origin) cx_exit_now(1);
+  cx_set_mask(server()->program_mask);
 }
 
 void server_serve(void) {
@@ -230,7 +237,8 @@ void server_serve(void) {
     cx_work_aside(supervise, &pid);
   }
   origin_begin_child(); /* in case `fork` is not libc's */
-  cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
-  if (cx_sys(getppid) != self->origin) cx_exit_now(1);
-  cx_set_mask(self->program_mask);
+  /* A handler may have put back the mask that it saw before the fork, which was ours. */
+  uint64_t mask = 0;
+  cx_sys(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
+  if ((mask | UNBLOCKABLE) == ~0UL) cx_set_mask(self->program_mask);
 }
