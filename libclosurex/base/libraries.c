@@ -43,20 +43,27 @@ struct cx_library cx_libc(void) {
 
 struct cx_library cx_vdso(void) { return cx_library_at((const void *)getauxval(AT_SYSINFO_EHDR)); }
 
-/* Three words, the last a count; then for each function in order its offset from the index. */
+/* Three words, the last a count; then for each function in order two offsets from the index: its
+ * own and its record's. A record's third word leads to the function again, and its fourth is the
+ * size. */
 uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address) {
   enum { USUAL_ENCODINGS = 0x3b031b01, HEADING = 3 };
   const int32_t *index = library->unwind_index;
   uintptr_t found = 0;
+  const int32_t *record = NULL;
   for (int32_t low = 0, high = index && *index == USUAL_ENCODINGS ? index[2] : 0; low < high;) {
     int32_t middle = low + (high - low) / 2;
     uintptr_t start = (uintptr_t)index + index[HEADING + 2 * middle];
-    if (start <= address)
-      found = start, low = middle + 1;
-    else
+    if (start > address) {
       high = middle;
+      continue;
+    }
+    found = start;
+    record = (const void *)((const char *)index + index[HEADING + 2 * middle + 1]);
+    low = middle + 1;
   }
-  return found;
+  return record && (uintptr_t)&record[2] + record[2] == found && address < found + record[3] ? found
+                                                                                             : 0;
 }
 
 /* The dynamic linker relocates these entries only where it can write to them. */
