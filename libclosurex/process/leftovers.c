@@ -77,13 +77,18 @@ static bool is_fixed_name(const char *name) {
   return false;
 }
 
+static bool spells_pid(const char *text) {
+  char decimal[16];
+  cx_format(decimal, "%d", cx_runner());
+  return cx_find(text, decimal);
+}
+
 static bool holds_pid(const char *name) {
-  char text[PID_FILE_SIZE], decimal[16];
+  char text[PID_FILE_SIZE];
   pid_t pid = cx_runner();
   long size = cx_read_file(name, text, sizeof text);
-  cx_format(decimal, "%d", pid);
   return size < (long)sizeof text - 1 &&
-         (size < 0 || cx_find(text, decimal) ||
+         (size < 0 || spells_pid(text) ||
           (size >= (long)sizeof pid && cx_common(text, &pid, sizeof pid) == sizeof pid));
 }
 
@@ -110,12 +115,13 @@ static void look_for_left_files(void) {
 
 static struct cx_outcome restore(void) {
   look_for_left_files();
-  if (!cx_noted(CX_NOTE_PID) && !cx_state()->is_personal) return CX_OK;
-  bool may_meet_pid = cx_noted(CX_NOTE_OTHER_NAME);
+  bool knows_pid = cx_noted(CX_NOTE_PID) || cx_state()->is_personal;
+  bool may_meet_pid = knows_pid && cx_noted(CX_NOTE_OTHER_NAME);
   for (unsigned i = 0; i < CX_MIN(cx_notes()->names, (unsigned)MOST_NAMES); i++) {
     const struct name *used = &cx_state()->leftovers->names[i];
     const char *name = used->text;
     struct stat info = {0};
+    if (!knows_pid && !spells_pid(name)) continue; /* it may have learnt that unseen, in /proc */
     if (*name != '/' && cx_noted(CX_NOTE_FOLDER))
       may_meet_pid = true;
     else if (cx_sys(lstat, name, &info) != -ENOENT && !S_ISCHR(info.st_mode) &&
