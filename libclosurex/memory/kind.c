@@ -17,6 +17,8 @@ static struct cx_verdict on_call(const struct cx_call *call) {
                ? cx_answer(cx_make_call_with_room(call))
                : CX_PASSED;
   if (is_ours && !call->reported) return cx_answer(cx_make_call_with_room(call));
+  if (!call->reported && !cx_notes()->shares_memory)
+    return cx_answer(cx_make_childs_call_with_room(call));
   if (is_ours && cx_is_crowded_out(call)) return CX_REFUSED;
   if (is_ours || cx_notes()->shares_memory) cx_mappings_note(call);
   return CX_PASSED;

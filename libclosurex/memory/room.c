@@ -71,3 +71,11 @@ long cx_make_call_with_room(const struct cx_call *call) {
   shed();
   return cx_make_call(call);
 }
+
+long cx_make_childs_call_with_room(const struct cx_call *call) {
+  long result = cx_make_call(call);
+  if (!cx_found_no_room(call, result)) return result;
+  cx_state()->generation--; /* its hooks now take it for an orphan, and stay out of our memory */
+  cx_shed();
+  return cx_make_call(call);
+}

@@ -11,5 +11,7 @@ bool cx_found_no_room(const struct cx_call *call, long result);
 long cx_make_call_with_room(const struct cx_call *call);
 /* In the keeper, which cannot give our memory back: whether the call would fail only for that. */
 bool cx_is_crowded_out(const struct cx_call *call);
+/* The same in a child with memory of its own, which has no use for ours. */
+long cx_make_childs_call_with_room(const struct cx_call *call);
 
 #endif
