@@ -1,4 +1,6 @@
 /* Writes machine code: jumps, moved prologues, and the stubs that lead system calls to the gate. */
+#include <errno.h>
+
 #include "libclosurex/arch/x86_64/decode.h"
 
 #define FIELD_AT(field, offset) _Static_assert(offsetof(struct cx_gate, field) == (offset), #offset)
@@ -95,6 +97,10 @@ static bool match_site(struct cx_site *site) {
     site->number = SYS_read;
   } else if (code[0] == 0xb8 && !code[3] && !code[4]) { /* mov $NUMBER, %eax */
     site->number = code[1] | code[2] << 8;
+  } else if (code[-2] == 0xb8 &&
+             STARTS_WITH(call - 4, "\x00\x00\x31\xff")) { /* then xor %edi, %edi */
+    site->start -= 2;
+    site->number = code[-1] | code[0] << 8;
   }
   return site->number >= 0 || STARTS_WITH(code, "\x48\x8b\x44\x24") || /* mov n(%rsp), %rax */
          STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") ||                  /* the end of syscall() */
@@ -130,19 +136,21 @@ static bool put_read_preamble(struct cx_code *stub, const uint8_t *call) {
  * call has one of its own in the stub. */
 struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
                               uintptr_t gate) {
-  enum { OWN_CALL = 18 };
+  enum { TO_THE_GATE = 13, RETRY = 7 }; /* lengths */
   struct cx_code stub = {.address = address};
   bool reaches = true;
   if (site->call - site->start == READ_LENGTH)
     reaches = put_read_preamble(&stub, (const uint8_t *)site->call);
   else
-    put(&stub, (const void *)site->start, CX_NEAR_JUMP);
+    put(&stub, (const void *)site->start, site->call - site->start);
+  uintptr_t onward = retried ? address + stub.size + TO_THE_GATE : site->call;
   /* lea ..., %rcx; jmp *gate */
-  reaches &= PUT_RELATIVE(&stub, "\x48\x8d\x0d", retried ? address + OWN_CALL : site->call, 0);
+  reaches &= PUT_RELATIVE(&stub, "\x48\x8d\x0d", onward, 0);
   reaches &= PUT_RELATIVE(&stub, "\xff\x25", gate, 0);
-  if (retried) /* syscall; cmp $-EINTR, %rax; je stub; jmp back */
-    reaches &= PUT_RELATIVE(&stub, "\x0f\x05\x48\x83\xf8\xfc\x74\xe6\xe9",
-                            site->call + CX_SYSCALL_LENGTH, 0);
+  if (retried) { /* syscall; cmp $-EINTR, %eax; je stub; jmp back */
+    put(&stub, (uint8_t[RETRY]){0x0f, 0x05, 0x83, 0xf8, -EINTR, 0x74, -(stub.size + RETRY)}, RETRY);
+    reaches &= PUT_RELATIVE(&stub, "\xe9", site->call + CX_SYSCALL_LENGTH, 0);
+  }
   return reaches ? stub : (struct cx_code){0};
 }
 
