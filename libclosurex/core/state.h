@@ -54,7 +54,7 @@ struct cx_usage {
   bool has_cpu_limit, had_threads;
   struct rusage thread, process, children;
   long spare_kb; /* resident memory that is kept for reuse, and that this run has not used */
-  long floor_kb; /* the peak, when it was last reset */
+  long floor_kb; /* the peak without that, when it was last reset */
   long peak_kb;  /* the highest that this run has been told */
 };
 

@@ -36,7 +36,7 @@ static void reset_peak(void) {
   cx_sys(write, fd, "5", 1);
   cx_sys(close, fd);
   cx_sys(getrusage, RUSAGE_SELF, &usage()->process);
-  usage()->floor_kb = usage()->process.ru_maxrss;
+  usage()->floor_kb = usage()->process.ru_maxrss - usage()->spare_kb;
 }
 
 static struct cx_outcome restore(void) {
@@ -45,7 +45,9 @@ static struct cx_outcome restore(void) {
   start->used = true;
   start->peak_kb = 0;
   start->thread = start->process = cx_state()->run.usage;
-  if (!start->floor_kb || start->process.ru_maxrss > start->floor_kb + TOLERATED_PEAK_KB) reset_peak();
+  if (!start->floor_kb ||
+      start->process.ru_maxrss - start->spare_kb > start->floor_kb + TOLERATED_PEAK_KB)
+    reset_peak();
   start->had_threads |= cx_noted(CX_NOTE_THREAD);
   if (start->had_threads) cx_sys(getrusage, RUSAGE_THREAD, &start->thread);
   if (cx_noted(CX_NOTE_CHILD)) cx_sys(getrusage, RUSAGE_CHILDREN, &start->children);
