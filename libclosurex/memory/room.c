@@ -33,8 +33,9 @@ static bool are_we_in_the_way(size_t least, size_t most) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     if (field == TOTAL || field == DATA)
       cx_sys(prlimit64, cx_runner(), field == TOTAL ? RLIMIT_AS : RLIMIT_DATA, NULL, &limit);
-    if (used + least > ours && used + least - ours > limit.rlim_cur && field == TOTAL) return false;
-    is_over |= used + most > limit.rlim_cur;
+    bool is_over_anyway = used + least > ours && used + least - ours > limit.rlim_cur;
+    if (is_over_anyway && field == TOTAL) return false;
+    is_over |= used + most > limit.rlim_cur && !is_over_anyway; /* not every mapping is data */
   }
   return is_over;
 }
