@@ -21,7 +21,8 @@ FOLDER = Path(__file__).parent / "cases"
 DEFAULTS = {"inputs": "a", "outcomes": "'exit 0'", "args": "", "flags": "", "env": "",
             "library": "", "launcher": "", "rounds": "4", "compare": "outcome stdout counts map",
             "routes": "", "variants": "only", "sanitizers": "none", "history": "", "differs": "",
-            "forked-first": "0", "settings": "auto auto-checked main late late-checked"}
+            "needs": "", "forked-first": "0",
+            "settings": "auto auto-checked main late late-checked"}
 ROUTES = ("libc", "syscall", "assembly")
 CONDITIONS = ("snapshot=auto", "snapshot=main", "snapshot=late", "no-pagemap-scan")
 UNSUPPORTED = "exit 77"
@@ -135,7 +136,11 @@ class Case:
 
     def play(self, server: ForkServer, order: list[bytes]) -> list[Run]:
         hangs = {data for data, outcome in self.outcomes().items() if outcome == "timeout"}
-        return [server.run(data, HANG_SECONDS if data in hangs else PATIENCE) for data in order]
+        runs = []
+        for data in order:
+            runs.append(server.run(data, HANG_SECONDS if data in hangs else PATIENCE))
+            assert runs[-1].outcome != "timeout" or data in hangs, f"{data[:30]!r} hung"
+        return runs
 
     def observed(self, run: Run, exact: bool) -> dict[str, object]:
         """Only runs of one binary have the same edge numbers, which `exact` compares."""

@@ -22,7 +22,7 @@ def program():
     """Builds programs/NAME.c, or all of the folder programs/NAME, and returns the executable."""
     @functools.cache
     def build(name, *flags, reference=False, compiler=None):
-        first, *others = sorted((PROGRAMS / name).glob("*.c")) or [PROGRAMS / f"{name}.c"]
+        first, *others = sorted((PROGRAMS / name).glob("*.c")) or PROGRAMS.glob(f"{name}.c*")
         return cached_program(first, *others, "-w", *flags, name=name, reference=reference,
                               compiler=compiler)
     return build

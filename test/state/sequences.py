@@ -23,7 +23,9 @@ CAUSES = {
     "end_at_once": {"exit"},
     "end_by_crash": {"crash"},
     "join_thread": MEMORY_CALLS,  # no hook serves a run that has had a thread
+    "leave_child": {"child-alive"},
     "leave_thread": {"thread-alive", *MEMORY_CALLS},
+    "limit_memory": {"memory-limit"},
     "lower_limit": {"setrlimit"},
     "protect": {"mprotect", "munmap"},
     "set_slack": {"prctl"},
@@ -62,8 +64,10 @@ class Batch:
         steps = narrow_steps(rng) if narrow else random_steps
         start_up = {name: steps(rng, start_up_steps).hex()
                     for name in ("BEFORE_MAIN", "BEFORE_INPUT")}
-        return Batch(start_up, [steps(rng, 16) for _ in range(size)],
-                     {"ONLY_MEMORY": "1"} if only_memory else {})
+        scope = {"ONLY_MEMORY": "1"} if only_memory else {}
+        if start_up_steps and rng.random() < 0.5:
+            scope["AT_FORK"] = str(rng.randrange(32))
+        return Batch(start_up, [steps(rng, 16) for _ in range(size)], scope)
 
     def play(self, binary: Path, folder: Path, env: dict[str, str] | None = None,
              launcher: Sequence[str | Path] = ()) -> list[Run]:
@@ -111,4 +115,5 @@ class Batch:
         lists = {name: bytes.fromhex(steps) for name, steps in self.start_up.items()}
         lists |= {f"run {i}, pid {runs[i].pid}": self.inputs[i]
                   for i in range(max(index - 2, 0), index + 1)}
-        return "\n".join(f"{name}: {self.describe(plain, steps)}" for name, steps in lists.items())
+        return "\n".join([str(self.scope), *(f"{name}: {self.describe(plain, steps)}"
+                                             for name, steps in lists.items())])

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.switches import needs_on
+
 from .case import BadCase, Case, all_names
 from .trial import Trial
 
@@ -16,7 +18,7 @@ def builds():
         known = pytest.mark.xfail(bool(reason), reason=f"known difference: {reason}", strict=True,
                                   raises=pytest.fail.Exception)
         for sanitizer in case.words("sanitizers"):
-            yield pytest.param(name, sanitizer, marks=known,
+            yield pytest.param(name, sanitizer, marks=[known, needs_on(*case.words("needs"))],
                                id=name if sanitizer == "none" else f"{name}+{sanitizer}")
 
 

@@ -28,5 +28,6 @@ def waits_in_a_run(binary, args, call, folder):
 @pytest.mark.parametrize("call", ["mmap", "umask", "alarm", "dup2"])
 def test_a_call_through_libc_is_not_reported(call, program, tmp_path):
     binary = program("common-calls")
-    assert waits_in_a_run(binary, [], call, tmp_path / "libc") < CALLS / 10
+    for before in "nothing", "thread", "child":
+        assert waits_in_a_run(binary, [before], call, tmp_path / before) < CALLS / 10, before
     assert waits_in_a_run(binary, ["assembly"], call, tmp_path / "assembly") > CALLS / 10

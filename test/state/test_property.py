@@ -8,6 +8,8 @@ import shutil
 
 import pytest
 
+from support.namespaces import in_pid_namespace
+
 from .fates import IN_PLACE
 from .sequences import Batch
 
@@ -37,10 +39,16 @@ def compare_batches(program, flags, seed, sequences, folder, first_setting):
     assert fates.count({IN_PLACE}) > len(fates) / 4, "few runs had to keep their process"
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("shard", range(SHARDS - 1))
 def test_sequences(shard, program, seed, request, tmp_path):
     sequences = request.config.getoption("--sequences") // SHARDS
     compare_batches(program, [], f"{seed}/{shard}", sequences, tmp_path, shard)
+
+
+def test_sequences_in_a_pid_namespace(program, seed, request, tmp_path):
+    """The last shard. Pids are small there, as the operations' own numbers are."""
+    sequences = request.config.getoption("--sequences") // SHARDS
+    in_pid_namespace(lambda: compare_batches(program, [], f"{seed}/pids", sequences, tmp_path, 3))
 
 
 def test_sequences_under_asan(program, seed, request, tmp_path):

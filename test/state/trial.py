@@ -37,14 +37,14 @@ class Trial:
     def campaign(self, setting: str, launcher: Sequence[str | Path] = ()) -> dict[str, str]:
         """Adds to `failures` what is wrong under a setting such as `late` or `late-checked`.
 
-        Returns closurex_stats.
+        Returns closurex_stats. A setting is played once, and none is after a failure.
         """
         snapshot, _, checked = setting.partition("-")
         env = {"VARIANT": self.variant, "CLOSUREX_SNAPSHOT": snapshot,
                "CLOSUREX_CHECK": "1" if checked else "0"}
         allowed = self.case.fates(self.order, {*self.conditions, f"snapshot={snapshot}"})
         stats: dict[str, str] = {}
-        if (self.folder / setting).exists():  # played already
+        if self.failures or (self.folder / setting).exists():
             return stats
         with self.case.start(self.ours, self.folder / setting, env, launcher) as server:
             try:

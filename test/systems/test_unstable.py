@@ -18,7 +18,7 @@ def built():
     subprocess.run([UNSTABLE, "make", f"-j{os.cpu_count()}", "WERROR=1"], check=True)
 
 
-@pytest.mark.parametrize("name", ["cmplog", "futex"])
+@pytest.mark.parametrize("name", ["beside", "cmplog", "futex"])
 def test_under_afl_5(name, built):
     results = run_suite(f"test/afl/test_afl_{name}.py", launcher=[UNSTABLE])
     results.check_passed()

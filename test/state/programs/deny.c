@@ -3,6 +3,7 @@
 //   deny ERRNO RULE... -- COMMAND...
 //
 // A rule is a call's name, or NAME:INDEX=VALUE to fail it only with that (32-bit) argument.
+// NAME:INDEX>VALUE fails it with any greater one.
 #include <seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,13 +11,16 @@
 #include <unistd.h>
 
 static int add_rule(scmp_filter_ctx filter, int error, const char *rule) {
-  char name[64] = "";
+  char name[64] = "", relation;
   unsigned index;
   long value;
-  int fields = sscanf(rule, "%63[^:]:%u=%li", name, &index, &value);
+  int fields = sscanf(rule, "%63[^:]:%u%c%li", name, &index, &relation, &value);
   int number = seccomp_syscall_resolve_name(name);
   if (fields == 1) return seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), number, 0);
-  if (fields != 3) return -1;
+  if (fields != 4) return -1;
+  if (relation == '>')
+    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), number, 1,
+                            SCMP_CMP(index, SCMP_CMP_GT, value));
   return seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), number, 1,
                           SCMP_CMP(index, SCMP_CMP_MASKED_EQ, 0xffffffff, value));
 }

@@ -20,8 +20,9 @@ void note(long value) {
 }
 
 static const struct operation *choose(int choice) {
-  const struct operation *lists[] = {memory_operations, kernel_operations, process_operations};
-  for (int list = 0;; list = (list + 1) % (only_memory ? 1 : 3))
+  const struct operation *lists[] = {memory_operations, kernel_operations, process_operations,
+                                     surrounding_operations};
+  for (int list = 0;; list = (list + 1) % (only_memory ? 1 : 4))
     for (const struct operation *operation = lists[list]; operation->name; operation++)
       if ((choice -= operation->weight * 16) < 0) return operation;
 }
@@ -50,6 +51,7 @@ static uint64_t digest_after(void (*observe)(void)) {
 static void report(const char *when) {
   uint64_t results = digest_after(NULL), memory = digest_after(observe_memory);
   uint64_t kernel = only_memory ? 0 : digest_after(observe_kernel);
+  if (!only_memory) observe_surroundings();
   uint64_t process = only_memory ? 0 : digest_after(observe_process);
   char line[128];
   write(1, line,
@@ -61,6 +63,7 @@ __attribute__((constructor)) static void prepare(void) {
   only_memory = getenv("ONLY_MEMORY") != NULL;
   prepare_memory();
   prepare_kernel();
+  prepare_fork_handler();
   apply_variable("BEFORE_MAIN", BEFORE_MAIN);
 }
 

@@ -32,10 +32,11 @@ struct operation {
   { #name, weight, earliest, name }
 
 // Each list ends with an empty entry.
-extern const struct operation memory_operations[], kernel_operations[], process_operations[];
+extern const struct operation memory_operations[], kernel_operations[], process_operations[],
+    surrounding_operations[];
 
-void prepare_memory(void), prepare_kernel(void);
-void observe_memory(void), observe_kernel(void), observe_process(void);
+void prepare_memory(void), prepare_kernel(void), prepare_fork_handler(void);
+void observe_memory(void), observe_kernel(void), observe_process(void), observe_surroundings(void);
 
 // Adds a value to the digest.
 void note(long value);

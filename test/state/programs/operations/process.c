@@ -70,6 +70,7 @@ const struct operation process_operations[] = {
 };
 
 void observe_process(void) {
+  siginfo_t child = {0};
   struct rlimit limit = {0};
   const char *variable = getenv("OPERATION");
   for (int i = 0; i < 16; i++) note(pages[i][0]);
@@ -77,5 +78,5 @@ void observe_process(void) {
   note(fegetround());
   note(prctl(PR_GET_TIMERSLACK));
   note(getrlimit(RLIMIT_MSGQUEUE, &limit) + limit.rlim_cur);
-  note(waitpid(-1, NULL, WNOHANG));
+  note(waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) + child.si_code);
 }
