@@ -17,6 +17,7 @@
 #include "libclosurex/arch/cpu.h"
 
 #define CX_COUNT(array) (sizeof(array) / sizeof *(array))
+/* These two evaluate an argument twice. */
 #define CX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CX_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CX_MIB (1UL << 20)

@@ -61,7 +61,10 @@ void cx_place_hidden_fds(uintptr_t lowest, size_t inherited) {
     if (copy >= 0) cx_sys(close, held[i].number);
     held[i].number = (int)copy;
   }
-  for (int i = 0; held && i < HELD_FDS; i++) held[i].number = (int)CX_MAX(cx_hide_fd(held[i].number), -1);
+  for (int i = 0; held && i < HELD_FDS; i++) {
+    long hidden = cx_hide_fd(held[i].number);
+    held[i].number = (int)CX_MAX(hidden, -1);
+  }
   if (held) cx_proc_folder = held[PROC].number;
 }
 

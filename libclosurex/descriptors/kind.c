@@ -12,7 +12,8 @@ static struct cx_outcome save(void) {
   CX_TRY(cx_fds_survey(CX_YOUNG));
   CX_TRY(cx_need("close_range", cx_sys(close_range, UINT32_MAX, UINT32_MAX, 0)));
   CX_EACH_FD(fd) {
-    fd->copy = (int)CX_MAX(cx_hide_fd(cx_sys(dup, fd->number)), -1);
+    long copy = cx_hide_fd(cx_sys(dup, fd->number));
+    fd->copy = (int)CX_MAX(copy, -1);
     /* Forked runs share the origin's offsets, and for a log that matters: it must go on growing.
      * Whoever gave the program a descriptor may be reading there. */
     if ((fd->type == S_IFREG || fd->type == S_IFDIR) &&

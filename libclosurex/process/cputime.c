@@ -82,7 +82,8 @@ static int64_t remote_micros(int who) {
 static struct rusage remote_usage(int who, const struct rusage *start) {
   char text[1024];
   int64_t fields[FIELDS];
-  const char *at = text + CX_MAX(cx_read_file(cx_runner_file("stat").text, text, sizeof text), 0);
+  long length = cx_read_file(cx_runner_file("stat").text, text, sizeof text);
+  const char *at = text + CX_MAX(length, 0);
   while (at > text && *at != ')') at--;
   for (int i = 0; i < FIELDS; i++) {
     while (*at && *at != ' ') at++;
