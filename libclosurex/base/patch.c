@@ -1,5 +1,9 @@
 /* Changing the process's code in memory. */
+#include <sys/auxv.h>
+
 #include "libclosurex/base/patch.h"
+
+#define LONGEST_VDSO (8 * CX_PAGE)
 
 /* This way leaves the mapping's rights alone, so it works where writable code is forbidden. */
 static long write_through_proc(uintptr_t address, const void *bytes, size_t size) {
@@ -14,6 +18,15 @@ long cx_patch_write(uintptr_t address, const void *bytes, size_t size) {
   if (write_through_proc(address, bytes, size) == 0) return 0;
   uintptr_t start = cx_page_down(address), length = cx_page_up(address + size) - start;
   long result = cx_sys(mprotect, start, length, CX_READ_WRITE | PROT_EXEC);
+  /* The vDSO cannot be split, so its rights change only for its true size. */
+  uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
+  for (size_t whole = CX_PAGE;
+       result == -EINVAL && address - vdso < LONGEST_VDSO && whole <= LONGEST_VDSO;
+       whole += CX_PAGE) {
+    start = vdso;
+    length = whole;
+    result = cx_sys(mprotect, start, length, CX_READ_WRITE | PROT_EXEC);
+  }
   if (result < 0) return result;
   cx_copy((void *)address, bytes, size);
   return cx_sys(mprotect, start, length, PROT_READ | PROT_EXEC);
