@@ -41,7 +41,9 @@ struct cx_library cx_libc(void) {
   return cx_library_at(__ehdr_start);
 }
 
-struct cx_library cx_vdso(void) { return cx_library_at((const void *)getauxval(AT_SYSINFO_EHDR)); }
+struct cx_library cx_vdso(void) {
+  return cx_library_at((const void *)getauxval(AT_SYSINFO_EHDR));
+}
 
 /* Three words, the last a count; then for each function in order two offsets from the index: its
  * own and its record's. A record's third word leads to the function again, and its fourth is the

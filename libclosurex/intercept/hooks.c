@@ -86,7 +86,8 @@ static int get_clock(clockid_t clock, struct timespec *time) {
 /* For these the vDSO makes the call, out of reach of a site's hook. */
 static void hook_cpu_clocks(const struct cx_library *libc) {
   struct cx_library vdso = cx_vdso();
-  uintptr_t own = libc->is_executable ? (uintptr_t)static_clock : cx_function_in(libc, "clock_gettime");
+  uintptr_t own =
+      libc->is_executable ? (uintptr_t)static_clock : cx_function_in(libc, "clock_gettime");
   cx_state()->vdso_clock = (void *)cx_function_in(&vdso, "__vdso_clock_gettime");
   if (own && cx_state()->vdso_clock) cx_detour(own, (uintptr_t)get_clock, NULL);
 }

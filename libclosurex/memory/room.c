@@ -67,7 +67,8 @@ long cx_make_call_with_room(const struct cx_call *call) {
     return result;
   }
   long result = cx_mappings_make_call(call);
-  if (!cx_found_no_room(call, result) || !is_limited() || !are_we_in_the_way(growth(call), CX_USER_END))
+  if (!cx_found_no_room(call, result) || !is_limited() ||
+      !are_we_in_the_way(growth(call), CX_USER_END))
     return result;
   shed();
   return cx_make_call(call);

@@ -73,7 +73,8 @@ static bool clashes_with_our_filter(const struct cx_call *call) {
 /* A runner dies with the keeper, but a forked run would have no such signal. */
 static bool hides_our_death_signal(const struct cx_call *call) {
   return call->number == SYS_prctl && (int)call->arg[0] == PR_GET_PDEATHSIG &&
-         !cx_notes()->own_death_signal && cx_state()->attributes->death_signal == SIGKILL && cx_poke(call->arg[1], &(int){0}, sizeof(int)) == 0;
+         !cx_notes()->own_death_signal && cx_state()->attributes->death_signal == SIGKILL &&
+         cx_poke(call->arg[1], &(int){0}, sizeof(int)) == 0;
 }
 
 /* Files such as /proc/self/comm change the process. */
@@ -153,14 +154,7 @@ static void check_self(void) {
 
 static void check(void) {
   static const char *const keys[] = {
-      "Umask:",
-      "Uid:",
-      "Gid:",
-      "Groups:",
-      "CapEff:",
-      "CapBnd:",
-      "NoNewPrivs:",
-      "Cpus_allowed:",
+      "Umask:", "Uid:", "Gid:", "Groups:", "CapEff:", "CapBnd:", "NoNewPrivs:", "Cpus_allowed:",
   };
   for (size_t i = 0; i < CX_COUNT(keys); i++) compare_text("status", keys[i]);
   if (!cx_state()->is_personal) { /* or else the keeper lacks these */
@@ -182,4 +176,5 @@ const struct cx_kind cx_attributes_kind = {CX_SETS_UMASK | CX_SETS_ATTRIBUTE | C
                                            on_call,
                                            save,
                                            .restore = restore,
-                                           .check_self = check_self, .check = check};
+                                           .check_self = check_self,
+                                           .check = check};

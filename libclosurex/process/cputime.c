@@ -51,7 +51,9 @@ static struct cx_outcome restore(void) {
   start->had_threads |= cx_noted(CX_NOTE_THREAD);
   if (start->had_threads) cx_sys(getrusage, RUSAGE_THREAD, &start->thread);
   if (cx_noted(CX_NOTE_CHILD)) cx_sys(getrusage, RUSAGE_CHILDREN, &start->children);
-  return start->has_cpu_limit && micros_of(&start->process) - cx_state()->carried_micros * cx_state()->is_personal >= TOLERATED_MICROS
+  return start->has_cpu_limit && micros_of(&start->process) -
+                                         cx_state()->carried_micros * cx_state()->is_personal >=
+                                     TOLERATED_MICROS
              ? cx_must_replace(CX_CAUSE_CPU_LIMIT)
              : CX_OK;
 }
@@ -90,7 +92,8 @@ static struct rusage remote_usage(int who, const struct rusage *start) {
     fields[i] = (int64_t)cx_parse(&at, 10);
   }
   bool children = who == RUSAGE_CHILDREN;
-  int64_t micros = children ? (fields[CUTIME] + fields[CSTIME]) * MICROS_PER_TICK : remote_micros(who);
+  int64_t micros =
+      children ? (fields[CUTIME] + fields[CSTIME]) * MICROS_PER_TICK : remote_micros(who);
   struct rusage now = *start;
   now.ru_utime = as_timeval(micros - micros_in(start->ru_stime));
   now.ru_minflt = fields[children ? CMINFLT : MINFLT];
@@ -123,7 +126,8 @@ static void make_own(struct rusage *now, int who) {
   now->ru_nvcsw -= start->ru_nvcsw;
   now->ru_nivcsw -= start->ru_nivcsw;
   if (who != RUSAGE_CHILDREN)
-    now->ru_maxrss = usage()->peak_kb = CX_MAX(usage()->peak_kb, now->ru_maxrss - usage()->spare_kb);
+    now->ru_maxrss = usage()->peak_kb =
+        CX_MAX(usage()->peak_kb, now->ru_maxrss - usage()->spare_kb);
   else if (!cx_noted(CX_NOTE_CHILD))
     now->ru_maxrss = 0;
 }
@@ -157,7 +161,8 @@ static struct cx_verdict answer_clock(const struct cx_call *call) {
   long result = call->reported ? 0 : cx_make_call(call);
   if (result < 0) return cx_answer(result);
   const struct timespec *raw = (const void *)call->arg[1];
-  int64_t nanos = call->reported ? remote_micros(who) * 1000 : raw->tv_sec * 1000000000 + raw->tv_nsec;
+  int64_t nanos =
+      call->reported ? remote_micros(who) * 1000 : raw->tv_sec * 1000000000 + raw->tv_nsec;
   nanos = CX_MAX(nanos + (carried(who) - micros_of(start_of(who))) * 1000, 0);
   struct timespec time = {nanos / 1000000000, nanos % 1000000000};
   return give(call, call->arg[1], &time, sizeof time, 0);
@@ -182,8 +187,10 @@ static struct cx_verdict answer_times(const struct cx_call *call) {
   long result = cx_sys(times, call->reported ? 0 : call->arg[0]);
   if (result == -EFAULT) return cx_answer(result);
   struct rusage own = own_usage(call, RUSAGE_SELF), children = own_usage(call, RUSAGE_CHILDREN);
-  struct tms ticks = {micros_in(own.ru_utime) / MICROS_PER_TICK, micros_in(own.ru_stime) / MICROS_PER_TICK,
-                      micros_in(children.ru_utime) / MICROS_PER_TICK, micros_in(children.ru_stime) / MICROS_PER_TICK};
+  struct tms ticks = {micros_in(own.ru_utime) / MICROS_PER_TICK,
+                      micros_in(own.ru_stime) / MICROS_PER_TICK,
+                      micros_in(children.ru_utime) / MICROS_PER_TICK,
+                      micros_in(children.ru_stime) / MICROS_PER_TICK};
   return give(call, call->arg[0], &ticks, sizeof ticks, result);
 }
 
@@ -213,7 +220,8 @@ static bool sets_cpu_limit(const struct cx_call *call) {
 }
 
 static struct cx_verdict on_call(const struct cx_call *call) {
-  if (call->effects & CX_SETS_ATTRIBUTE) return sets_cpu_limit(call) ? answer_limit(call) : CX_PASSED;
+  if (call->effects & CX_SETS_ATTRIBUTE)
+    return sets_cpu_limit(call) ? answer_limit(call) : CX_PASSED;
   if (call->reported && !usage()->used) return CX_PASSED; /* it may not reach the memory */
   if (call->number == SYS_times) return answer_times(call);
   return call->number == SYS_getrusage ? answer_getrusage(call) : answer_clock(call);
