@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 void __afl_coverage_discard(void);
+int __closurex_allows_warm_up(void);
 
 enum {
   REJECTED = -1,        // What a harness returns for an input that should not be kept.
@@ -71,7 +72,7 @@ static void run(harness_function harness, bool warm_up, const char *path) {
   __AFL_INIT();
   if (warm_up) harness(empty_input, 0);
   // With a count of one, even AFL++'s own loop (CLOSUREX_MODE=fork) starts each input afresh.
-  while (__AFL_LOOP(1)) {
+  while (__AFL_LOOP(__closurex_allows_warm_up() ? UINT32_MAX : 1)) {
     size_t size;
     uint8_t *data = read_input(path, &size);
     if (harness(data, size) == REJECTED) __afl_coverage_discard();

@@ -13,6 +13,22 @@ struct fuzzer {
   char out_folder[1024]; /* absolute; or empty */
 };
 
+enum { LARGEST_SAMPLE = 1 << 20 };
+
+/* An input that is borrowed, and one that is kept. */
+struct bytes {
+  const uint8_t *start;
+  size_t size;
+};
+struct sample {
+  size_t size;
+  uint8_t bytes[LARGEST_SAMPLE];
+};
+
+static inline struct bytes bytes_of(const struct sample *sample) {
+  return (struct bytes){sample->bytes, sample->size};
+}
+
 enum { CLIENT_SERVER, CLIENT_FUZZER }; /* for cx_client() */
 
 /* ==== afl/ ==== */
@@ -41,10 +57,15 @@ typedef size_t cross_over_function(const uint8_t *first, size_t first_size, cons
 
 /* Discards the coverage of a run in which the harness returns -1. */
 void fuzzer_heed_rejections(void);
+/* With no fuzzer: the loop goes on while feed_next() has put an input in place, and the driver
+ * begins with the inputs that give_next() has. */
+bool fuzzer_replay_loop(bool (*feed_next)(void));
+void fuzzer_replay_driver(bool (*give_next)(struct bytes *input));
 bool own_mutator_exists(void);
 void own_mutator_set(mutate_function *mutator, cross_over_function *crosser);
-/* If libclosurex-mutator.so has started this process, it will do nothing but mutate. */
-void own_mutator_prepare(char **environment);
+/* Whether libclosurex-mutator.so has started this process, which will then do nothing but mutate.
+ */
+bool own_mutator_prepare(char **environment);
 
 /* ---- Requests and answers ----
  *
@@ -81,6 +102,8 @@ void wire_announce_if_running(pid_t pid);
 void wire_answer(pid_t pid, int wait_status);
 /* After a runner's death: answers for its run. False if it was not in one. */
 bool wire_settle(pid_t pid, int wait_status);
+/* Whether the fuzzer may take a run that has ended so for a crash. */
+bool wire_is_crash(int wait_status);
 /* The run is to be served again from its start. */
 void wire_take_back(void);
 
@@ -114,6 +137,16 @@ void input_rewind(void);
 /* A run may have changed the file in a way that stat does not show. */
 void input_discard_file(void);
 
+/* ---- Other inputs in its place, for iterations that the fuzzer does not see ---- */
+
+bool feed_is_possible(void);
+/* Copies the input that is there now. */
+bool feed_look(struct sample *sample);
+bool feed(struct bytes bytes);
+/* Whole files. Both take a descriptor or -errno, and close it. */
+bool feed_read_file(long fd, struct sample *sample);
+bool feed_write_file(long fd, struct bytes bytes);
+
 /* ---- Coverage, of which a snapshot holds what the program had counted ---- */
 
 /* In the origin, at the handshake. */
@@ -140,5 +173,8 @@ void server_serve(void);
 void server_follow_plan(void);
 /* At a persistent harness's first iteration, and at the end of each. */
 void server_reach_loop(void), server_end_iteration(void);
+/* Before the first of those, and after the second: whether the iteration is a warm-up or the like,
+ * which no run ends with. `count` is the loop's. */
+bool server_begin_iteration_unseen(unsigned count), server_end_iteration_unseen(void);
 
 #endif

@@ -78,14 +78,15 @@ static json_t *list_counts(const struct stats *stats, const char *key,
 
 json_t *describe_server(const struct stats *stats) {
   static const char *const texts[] = {
-      "target",     "mode",     "mode_reason",     "mode_cure",      "input",
-      "protocol",   "snapshot", "snapshot_reason", "seal_broken_by", "disabled",
-      "in_the_way", "files",    "files_refusal",   "file_left"};
+      "target",         "mode",      "mode_reason",    "mode_cure",
+      "input",          "protocol",  "snapshot",       "snapshot_reason",
+      "seal_broken_by", "disabled",  "in_the_way",     "files",
+      "files_refusal",  "file_left", "warm_up_folder", "warm_up_obstacle"};
   static const char *const counts[] = {
-      "runs_sealed",   "seals_broken",  "last_update",  "snapshots",     "runs",
-      "runs_in_place", "runs_replaced", "runs_forked",  "hot_pages",     "scans",
-      "full_scans",    "cache_hits",    "cache_misses", "watched_calls", "threads_lost",
-      "files_changes", "files_refusals"};
+      "runs_sealed",   "seals_broken",   "last_update",    "snapshots",     "runs",
+      "runs_in_place", "runs_replaced",  "runs_forked",    "hot_pages",     "scans",
+      "full_scans",    "cache_hits",     "cache_misses",   "watched_calls", "threads_lost",
+      "files_changes", "files_refusals", "warm_up_inputs", "cold_runs",     "cold_crashes"};
   check_format(stats);
   json_t *server = json_object();
   for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -154,6 +154,11 @@ static void print_restoring(const json_t *server) {
   print_line(ROW "%s%s%s", "snapshot", reword(snapshot_places, text_at(server, "snapshot")),
              *reason ? "; " : "", reason);
   print_row("obstacle", text_at(server, "in_the_way"));
+  unsigned long long warm_ups = count_at(server, "warm_up_inputs");
+  if (warm_ups)
+    print_line(ROW "runs start after %llu input%s, kept in %s; %llu run%s had none", "warm-up",
+               warm_ups, plural(warm_ups), text_at(server, "warm_up_folder"),
+               count_at(server, "cold_runs"), plural(count_at(server, "cold_runs")));
   char *breaker = call_in_words(text_at(server, "seal_broken_by"));
   if (count_at(server, "runs_sealed") || count_at(server, "seals_broken"))
     print_line(ROW "%llu runs were served from memory; %llu more had to leave it%s%s", "sealed",

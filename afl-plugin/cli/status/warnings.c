@@ -55,6 +55,19 @@ static void check_files(json_t *warnings, const json_t *server) {
                      "fuzz in a folder that you can lose"));
 }
 
+static void check_warm_up(json_t *warnings, const json_t *server) {
+  unsigned long long crashes = count_at(server, "cold_crashes");
+  if (*text_at(server, "warm_up_obstacle"))
+    warn(warnings, "set-up-repeated",
+         format("runs repeat a set-up on first use: %s", text_at(server, "warm_up_obstacle")),
+         copy_string("do that set-up in LLVMFuzzerInitialize, or before __AFL_INIT()"));
+  if (crashes)
+    warn(warnings, "cold-crashes",
+         format("%llu queue entr%s with no warm-up, which afl-fuzz does not count", crashes,
+                crashes == 1 ? "y crashes" : "ies crash"),
+         copy_string("run closurex triage; they are in crashes/, named id:cold"));
+}
+
 static const struct part_of_a_run *largest_overhead(const json_t *time) {
   const struct part_of_a_run *largest = &parts_of_a_run[1];
   for (size_t i = 2; i < PARTS_OF_A_RUN; i++)
@@ -99,6 +112,7 @@ json_t *list_warnings(const json_t *server) {
   json_t *warnings = json_array();
   check_input(warnings, server);
   check_threads(warnings, server);
+  check_warm_up(warnings, server);
   if (strcmp(text_at(server, "mode"), "in-place") == 0) check_speed(warnings, server);
   check_files(warnings, server);
   return warnings;

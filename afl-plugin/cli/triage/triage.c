@@ -11,6 +11,7 @@
 #include "afl-plugin/cli/triage/bundle/footprint.h"
 #include "afl-plugin/cli/triage/campaign/instance.h"
 #include "afl-plugin/cli/triage/campaign/summary.h"
+#include "afl-plugin/cli/triage/campaign/warm-up.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/run.h"
 #include "afl-plugin/cli/triage/run/watcher.h"
@@ -94,6 +95,16 @@ static const struct setup *find_hang_setup(struct triage *triage, const char *in
   return remember(triage, setup);
 }
 
+static void add_findings(struct triage *triage, const char *instance, const struct records *records,
+                         const struct strings *paths, const struct setup *setup) {
+  if (!paths->count) return;
+  char *seed = first_seed(instance, records);
+  struct warm_setups warm = find_warm_setups(instance, setup, seed);
+  for (size_t i = 0; i < paths->count; i++)
+    add_finding(&triage->findings, paths->items[i], setup, warm);
+  free(seed);
+}
+
 static void gather(struct triage *triage, const char *instance) {
   struct strings crashes = {0}; // the findings keep these
   struct strings hangs = {0};
@@ -102,10 +113,9 @@ static void gather(struct triage *triage, const char *instance) {
   if (crashes.count + hangs.count == 0) return;
   struct records records = read_records(instance);
   const struct setup *setup = find_setup(triage, instance, &records);
-  for (size_t i = 0; i < crashes.count; i++)
-    add_finding(&triage->findings, crashes.items[i], setup);
+  add_findings(triage, instance, &records, &crashes, setup);
   if (hangs.count) setup = find_hang_setup(triage, instance, &records, setup);
-  for (size_t i = 0; i < hangs.count; i++) add_finding(&triage->findings, hangs.items[i], setup);
+  add_findings(triage, instance, &records, &hangs, setup);
 }
 
 static void warn_of_host_files(const struct bugs *bugs) {

@@ -86,6 +86,9 @@ static void print_runtime(const json_t *report) {
              text_at(runtime, "snapshot"), text_at(runtime, "input"), count_at(report, "seed"));
   if (count_at(runtime, "cache_hits"))
     printf("%llu of them started after a cached prefix\n", count_at(runtime, "cache_hits"));
+  unsigned long long warm_ups = count_at(runtime, "warm_up_inputs");
+  if (warm_ups)
+    printf("Both sides started every run after %llu warm-up input%s\n", warm_ups, plural(warm_ups));
 }
 
 static void print_files(const json_t *report, const char *key, const char *heading) {

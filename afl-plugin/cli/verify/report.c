@@ -116,7 +116,7 @@ static json_t *list_apart(const struct sequence *corpus) {
 
 static json_t *describe_runtime(const struct stats *stats) {
   static const char *const texts[] = {"mode", "input", "snapshot", "snapshot_reason"};
-  static const char *const counts[] = {"runs", "runs_in_place", "cache_hits"};
+  static const char *const counts[] = {"runs", "runs_in_place", "cache_hits", "warm_up_inputs"};
   json_t *object = json_object();
   for (size_t i = 0; i < COUNT_OF(texts); i++)
     json_object_set_new(object, texts[i], json_text(stats_text(stats, texts[i])));

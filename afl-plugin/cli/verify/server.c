@@ -16,7 +16,7 @@
 #include "afl-plugin/cli/verify/opens.h"
 #include "afl-plugin/cli/verify/processes.h"
 
-enum { HANG_UP_MS = 10000 };
+enum { HANG_UP_MS = 10000, WARM_UP_MS = 60000 };
 
 // The segment goes away with its last user.
 static uint8_t *share_memory(size_t size, int *id) {
@@ -116,22 +116,36 @@ static void kill_run(struct server *server, pid_t pid) {
   server->killed_last = true;
 }
 
-int server_run(struct server *server, const char *name, struct bytes input, int limit_ms) {
-  server->input_name = name;
+static int run_once(struct server *server, struct bytes input, int limit_ms, bool keeps_child) {
   deliver(server, input);
   memset(server->map, 0, server->map_size);
-  for (int stream = 0; stream < STREAMS; stream++) capture_reset(&server->output[stream]);
   server_send(server, server->killed_last);
   server->killed_last = false;
   pid_t pid = (pid_t)server_receive(server, "a pid");
   bool timed_out = !server_await(server, limit_ms);
   if (timed_out) kill_run(server, pid);
   int status = (int)server_receive(server, "a wait status");
-  server->child_waits = WIFSTOPPED(status) && !timed_out;
-  if (WIFSTOPPED(status) && server->side != IN_PLACE && !server->keeps_child) kill_run(server, pid);
+  server->child_waits = WIFSTOPPED(status) && !timed_out && keeps_child;
+  if (WIFSTOPPED(status) && server->side != IN_PLACE && !keeps_child) kill_run(server, pid);
   if (timed_out) return TIMED_OUT;
   if (WIFSTOPPED(status)) return 0;
   return WIFSIGNALED(status) ? WTERMSIG(status) : status & 0xff00;
+}
+
+// What the warm-up prints counts as part of the prelude.
+int server_run(struct server *server, const char *name, struct bytes input, int limit_ms) {
+  const struct target *target = server->target;
+  bool is_cold = server->side != IN_PLACE && !server->child_waits;
+  for (int stream = 0; stream < STREAMS; stream++) capture_reset(&server->output[stream]);
+  server->input_name = "a warm-up input";
+  for (size_t i = 0; is_cold && i < target->warm_ups; i++) {
+    run_once(server, target->warm_up[i], WARM_UP_MS, true);
+    if (!server->child_waits)
+      server_fail(server, "did not go on to its next iteration (CLOSUREX_WARM_UP=none compares "
+                          "with no warm-up)");
+  }
+  server->input_name = name;
+  return run_once(server, input, limit_ms, server->keeps_child);
 }
 
 void server_hang_up(struct server *server) {

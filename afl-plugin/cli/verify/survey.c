@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "afl-plugin/cli/verify/warm-up.h"
+
 enum {
   LEAST_SHUFFLED_RUNS = 32, // a small corpus is gone through more often
   LEAST_TURNS = 4,
@@ -182,6 +184,8 @@ bool survey(struct session *session) {
   uint64_t random = session->seed;
   // If time runs short, the inputs that were reached are then a fair sample.
   if (session->budget.seconds) sequence_shuffle(&session->corpus, &random);
+  budget_allow(&session->budget, SET_UP_SHARE);
+  settle_warm_up(session);
   budget_allow(&session->budget, SET_UP_SHARE);
   if (session->target.closurex.persistent) learn_set_up(session);
   budget_allow(&session->budget, EXPECTATIONS_SHARE);

@@ -100,6 +100,8 @@ void target_free(struct target *target) {
   free(target->reference.path);
   strings_free(&target->arguments);
   watch_free(&target->watch);
+  for (size_t i = 0; i < target->warm_ups; i++) free(target->warm_up[i].data);
+  free(target->warm_up);
   for (int stream = 0; stream < STREAMS; stream++) free(target->prelude[stream].data);
 }
 

@@ -36,6 +36,8 @@ struct target {
   // What a persistent harness prints before its loop. Each new child of the fork server prints it
   // again, whereas runs from a snapshot start after it.
   struct bytes prelude[STREAMS];
+  struct bytes *warm_up; // the inputs that each child of the fork server runs first
+  size_t warm_ups;
   struct watch watch; // of the files that it writes
   bool is_heard;      // new servers report the files that they open; not for runs in place
 };

@@ -42,6 +42,8 @@ static inline const char *afl_variable(const char *name) {
 
 /* input.c: at start, before the program can change its arguments or descriptors. */
 void input_find_route(void);
+/* The file that an argument names, if that is the route; or null. */
+const char *input_path(void);
 /* harness.c: stands in for __afl_persistent_loop(). */
 int harness_next_iteration(unsigned count);
 /* mutators.c: whether one may take the place of afl-fuzz's delivery, and leave shared memory stale.

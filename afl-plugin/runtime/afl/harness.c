@@ -1,10 +1,11 @@
 /* Persistent harnesses: __AFL_LOOP, which AFL++'s libFuzzer driver uses too. Every run is the first
- * iteration, and ends where the second would begin. */
+ * iteration, or the first after the warm-up inputs, and ends where the next would begin. */
 #include "afl-plugin/runtime/afl/afl.h"
 
 extern int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
 extern void __asan_init(void) __attribute__((weak));
 
+static bool (*feed_for_replay)(void);
 static bool in_loop; /* in the program's memory, so that it is restored with it */
 
 static bool has_leaked(void) {
@@ -20,11 +21,14 @@ static void begin_iteration(void) {
 }
 
 int harness_next_iteration(unsigned count) {
-  (void)count;
-  if (in_loop) server_end_iteration();
-  if (in_loop) cx_exit(has_leaked() ? AFL_LSAN_STATUS : 0);
+  if (in_loop) {
+    bool was_unseen = server_end_iteration_unseen();
+    server_end_iteration();
+    if (has_leaked()) cx_exit(AFL_LSAN_STATUS);
+    if (!was_unseen) cx_exit(0);
+  }
   begin_iteration();
-  server_reach_loop();
+  if (!server_begin_iteration_unseen(count)) server_reach_loop();
   return 1;
 }
 
@@ -37,4 +41,14 @@ static int only_iteration(unsigned count) {
 
 bool fuzzer_fork_for_each_run(void) {
   return cx_detour((uintptr_t)__afl_persistent_loop, (uintptr_t)only_iteration, NULL) == 0;
+}
+
+static int replayed_iteration(unsigned count) {
+  (void)count;
+  return feed_for_replay();
+}
+
+bool fuzzer_replay_loop(bool (*feed_next)(void)) {
+  feed_for_replay = feed_next;
+  return cx_detour((uintptr_t)__afl_persistent_loop, (uintptr_t)replayed_iteration, NULL) == 0;
 }

@@ -14,7 +14,7 @@ struct input {
   bool may_ask, asked;
   int fd;
   size_t *last_size; /* shared */
-  struct stat file; /* as we made or found it */
+  struct stat file;  /* as we made or found it */
   char path[1600], spelling[1600];
 };
 
@@ -130,7 +130,8 @@ void input_choose(void) {
   if (__afl_sharedmem_fuzzing || (self->route == ROUTE_STDIN &&
                                   (cx_sys(fstat, 0, &now) < 0 || !cx_same_file(&now, &self->file))))
     self->route = ROUTE_UNKNOWN;
-  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room() || !can_attach() || !has_delivery_calls())
+  if (!self->may_ask || self->route == ROUTE_UNKNOWN || !has_room() || !can_attach() ||
+      !has_delivery_calls())
     return;
   self->fd = (int)cx_hide_fd(self->route == ROUTE_STDIN ? cx_sys(dup, 0) : open_file(self));
   self->asked = self->fd >= 0 && cx_sys(fstat, self->fd, &self->file) == 0 &&
@@ -156,6 +157,10 @@ bool input_identify(struct stat *file) {
   if (!self || self->route == ROUTE_UNKNOWN) return false;
   return (self->route == ROUTE_STDIN ? cx_sys(fstat, 0, file) : cx_sys(stat, self->path, file)) ==
          0;
+}
+
+const char *input_path(void) {
+  return input() && input()->route == ROUTE_FILE ? input()->path : NULL;
 }
 
 /* The fuzzer may have declined. */
@@ -253,7 +258,8 @@ static void clear_tail(size_t *last_size) {
 
 long input_deliver(void) {
   struct input *self = input();
-  if (self && self->last_size && __afl_fuzz_ptr && !self->asked) clear_tail(self->last_size);
+  if (!self) return 0;
+  if (self->last_size && __afl_fuzz_ptr && !self->asked) clear_tail(self->last_size);
   if (!input_is_copied()) return 0;
   if (cx_take_file_marks()) input_discard_file();
   struct stat now = {0};

@@ -80,8 +80,9 @@ static _Noreturn void serve(void) {
 }
 
 /* A harness has been set up by the time that it reaches either. */
-void own_mutator_prepare(char **environment) {
-  if (!cx_variable(environment, MUTATOR_VARIABLE)) return;
+bool own_mutator_prepare(char **environment) {
+  if (!cx_variable(environment, MUTATOR_VARIABLE)) return false;
   cx_detour((uintptr_t)__afl_manual_init, (uintptr_t)serve, NULL);
   cx_detour((uintptr_t)__afl_persistent_loop, (uintptr_t)serve, NULL);
+  return true;
 }

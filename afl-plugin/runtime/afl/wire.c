@@ -6,6 +6,7 @@
  * that takes it: read() fills in `request`, and sendfile() moves `sent` on. */
 #include <linux/futex.h>
 #include <poll.h>
+#include <sys/wait.h>
 
 #include "afl-plugin/runtime/afl/afl.h"
 
@@ -169,11 +170,16 @@ void wire_run_ends(int exit_status) {
   wire()->progress->stage = ENDED;
 }
 
+bool wire_is_crash(int wait_status) {
+  int status = WEXITSTATUS(wait_status);
+  return WIFSIGNALED(wait_status) ||
+         (WIFEXITED(wait_status) && (status == AFL_LSAN_STATUS || status == AFL_MSAN_STATUS ||
+                                     status == wire()->crash_status));
+}
+
 static bool report_by_futex(struct progress *progress) {
   /* DONE means "no crash", so a status that the fuzzer takes for one must come by pipe. */
-  int status = progress->answer[1] >> 8;
-  if (status == AFL_LSAN_STATUS || status == AFL_MSAN_STATUS || status == wire()->crash_status)
-    return false;
+  if (wire_is_crash(progress->answer[1])) return false;
   uint32_t word = *wire()->futex;
   progress->stage = WAITING;
   if (word == FUTEX_EXITED || !atomic_compare_exchange_strong(wire()->futex, &word, FUTEX_DONE))

@@ -4,6 +4,7 @@
 
 #include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 enum {
   DEBT_FORKS = 64,
@@ -52,6 +53,7 @@ static void lose(int64_t micros) {
 }
 
 bool account_prefers_forking(void) {
+  if (warm_up_is_held()) return false; /* a forked run would have to repeat it */
   if (account()->forks_until && cx_micros() >= account()->forks_until) account()->forks_until = 0;
   return account()->forks_until;
 }

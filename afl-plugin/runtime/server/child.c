@@ -3,6 +3,7 @@
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 enum { WORTH_RETAKING_EVERY_SECOND = 20000 }; /* microseconds */
 
@@ -53,8 +54,10 @@ static void frozen_at_origin(const char *stop) {
   if (examine(&found, NULL, false))
     take_snapshot(server()->settings.fuzzer.is_deferred ? "init" : "main", &found);
   if (found.obstacle.action == CX_MOVE) {
-    cx_format(plan()->why_limited, "in a handler from pthread_atfork the program %s", found.obstacle.what);
-    found.obstacle = cx_must_fork(plan()->why_limited, 0, "leave that out of the build for fuzzing");
+    cx_format(plan()->why_limited, "in a handler from pthread_atfork the program %s",
+              found.obstacle.what);
+    found.obstacle =
+        cx_must_fork(plan()->why_limited, 0, "leave that out of the build for fuzzing");
   }
   plan_give_up(found.obstacle);
   go_on_as_ordinary();
@@ -62,10 +65,10 @@ static void frozen_at_origin(const char *stop) {
 
 static void frozen_at_loop(const char *stop) {
   struct finding found;
-  enum child starting = CHILD_STARTING;
+  enum child starting = plan()->child == CHILD_UNSEEN ? CHILD_UNSEEN : CHILD_STARTING;
   (void)stop;
   if (!examine(&found, input_obstacle(), true))
-    plan_stay_at_origin(found.why);
+    (starting == CHILD_UNSEEN ? warm_up_refuse : plan_stay_at_origin)(found.why);
   else if (atomic_compare_exchange_strong(&plan()->child, &starting, role_for(&found)))
     take_snapshot("loop", &found);
   go_on_as_ordinary();
@@ -89,7 +92,8 @@ static void frozen_late(const char *stop) {
     plan_retreat();
   }
   if (!examine(&found, NULL, false)) try_earlier(found.why);
-  if (cx_startup_knows_second() && cx_clock(CLOCK_PROCESS_CPUTIME_ID) > WORTH_RETAKING_EVERY_SECOND) {
+  if (cx_startup_knows_second() &&
+      cx_clock(CLOCK_PROCESS_CPUTIME_ID) > WORTH_RETAKING_EVERY_SECOND) {
     self->stops_at_time = true;
     plan_retreat();
   }
@@ -112,8 +116,8 @@ static bool set_out(void) {
   struct cx_outcome outcome = cx_must_move("how the program gets its input is not certain");
   struct stat input;
   if (input_identify(&input))
-    outcome = cx_startup_trace(&input, plan()->call_limit, server()->settings.fuzzer.is_deferred, !plan()->stops_at_time,
-                               frozen_late);
+    outcome = cx_startup_trace(&input, plan()->call_limit, server()->settings.fuzzer.is_deferred,
+                               !plan()->stops_at_time, frozen_late);
   if (outcome.action)
     plan_stay_at_origin(outcome.what);
   else
@@ -136,6 +140,7 @@ void server_follow_plan(void) {
 }
 
 void server_reach_loop(void) {
-  if (server() && plan()->child == CHILD_STARTING && cx_sys(getppid) == server()->origin)
+  if (server() && (plan()->child == CHILD_STARTING || plan()->child == CHILD_UNSEEN) &&
+      cx_sys(getppid) == server()->origin)
     freeze(frozen_at_loop);
 }

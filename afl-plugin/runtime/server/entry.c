@@ -5,6 +5,7 @@
 #include "afl-plugin/runtime/server/server.h"
 #include "afl-plugin/runtime/server/stats.h"
 #include "afl-plugin/runtime/server/supervised.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 extern void __tsan_init(void) __attribute__((weak));
 
@@ -13,6 +14,13 @@ typedef void initialiser(int, char **, char **);
 /* The RenameMain pass puts a call of this in front of main. As a rule AFL++'s constructor has come
  * first, and the server is ours already. */
 __attribute__((visibility("default"))) void __closurex_enter(void) { fuzzer_start(false); }
+
+static bool is_warmed_from_outside;
+
+/* For closurex-loader, whose loop otherwise has a count of one. */
+__attribute__((visibility("default"))) int __closurex_allows_warm_up(void) {
+  return server() || is_warmed_from_outside;
+}
 
 static void apply_seed(const struct settings *settings) {
   long result = cx_seed_install(settings->seed);
@@ -58,6 +66,8 @@ static void take_over(const struct settings *settings) {
   replay_notes_write(settings);
   own_mutator_announce(settings);
   fuzzer_heed_rejections();
+  is_warmed_from_outside =
+      settings->mode == MODE_FORK && settings->warm_up; /* by closurex verify */
   struct cx_outcome obstacle = create_server(settings, forking);
   if (obstacle.action) supervised_refuse(settings, obstacle);
   if (settings->mode == MODE_FORK)
@@ -76,8 +86,8 @@ __attribute__((noinline)) static void prepare(void *arguments) {
   if (settings.is_seeded) apply_seed(&settings);
   if (settings.fuzzer.is_attached)
     take_over(&settings);
-  else
-    own_mutator_prepare(environment);
+  else if (!own_mutator_prepare(environment))
+    warm_alone_prepare(&settings);
   if (!settings.fuzzer.is_attached) supervised_run_alone(&settings);
   limits_prepare(&settings);
 }

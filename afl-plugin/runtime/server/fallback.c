@@ -17,6 +17,10 @@ void fallback_announce(const struct settings *settings, struct cx_outcome obstac
 
 void fallback_to_afl(const struct settings *settings, struct cx_outcome obstacle) {
   fallback_announce(settings, obstacle);
+  if (settings->warm_up) {
+    log_message(settings, "CLOSUREX_WARM_UP needs runs in place. Unset it.");
+    cx_exit_now(EXIT_BAD_SETTING);
+  }
   if (settings->fuzzer.is_persistent && !fuzzer_fork_for_each_run())
     log_message(settings, "a persistent harness runs in AFL++'s own loop, where each input meets "
                           "the state that earlier ones left");

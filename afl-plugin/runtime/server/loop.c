@@ -5,6 +5,7 @@
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/sealing.h"
 #include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 static _Noreturn void leave(enum farewell why) {
   server()->plan->farewell = why;
@@ -47,6 +48,7 @@ static int run(bool is_first) {
   coverage_replay();
   prefix_run_begins();
   wire_run_begins();
+  warm_up_run_begins(is_first);
   int status = cx_run(input);
   if (input) sealing_account();
   note_use_of_input();
@@ -61,7 +63,7 @@ void control_loop(void) {
     if (wire_follows_timeout()) cx_drop_pending_signals();
     if (plan_needs_move()) leave(FAREWELL_MOVE);
 
-    bool is_last = account_run_begins();
+    bool is_last = account_run_begins() || warm_up_ends_runner();
     int status = run(is_first);
     limits_check_peak();
     wire_run_ends(status);

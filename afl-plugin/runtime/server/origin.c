@@ -13,6 +13,7 @@
 #include "afl-plugin/runtime/server/server.h"
 #include "afl-plugin/runtime/server/stats.h"
 #include "afl-plugin/runtime/server/supervised.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 extern pid_t fork(void);
 
@@ -71,11 +72,13 @@ static void await_request(void *unused) {
   if (result < 0) fail("cannot write the input file", result);
   write_stats_when_due();
   plan_next_child();
+  warm_up_plan_child();
 }
 
 static void mind_slow_child(pid_t pid, bool has_stale_pid) {
   struct plan *plan = server()->plan;
   enum child starting = CHILD_STARTING;
+  if (warm_up_is_overdue()) cx_sys(kill, pid, SIGKILL);
   if (cx_micros() - plan->child_start < GRACE_MICROS) return;
   /* A fuzzer that holds the pid of an earlier attempt cannot end this one. */
   if (plan->child == CHILD_TRACED || (has_stale_pid && plan->child == CHILD_ORDINARY))
@@ -153,6 +156,7 @@ static void supervise(void *child) {
     plan->child = CHILD_RETREATED;
   }
   if (plan->farewell == FAREWELL_CLOSED) shut_down(0, 0);
+  warm_up_child_has_ended(status);
   if (plan->obstacle.action == CX_FAIL) fail(plan->obstacle.what, plan->obstacle.error);
   plan_child_has_ended();
   if (plan->forking && !was_forking) fallback_announce(&self->settings, plan->obstacle);
@@ -195,6 +199,7 @@ static void freeze_origin(void *unused) {
   log_complaints();
   supervised_refuse(&server()->settings, cx_supervisor_begin());
   account_prepare();
+  warm_up_prepare();
   server()->threads_lost = CX_MAX(cx_thread_count() - 1, 0);
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
   if (cx_sys(timer_create, CLOCK_MONOTONIC, &event, &server()->watchdog) < 0)

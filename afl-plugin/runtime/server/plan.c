@@ -3,6 +3,7 @@
 #include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 enum {
   MISSED_LOOPS = 3,
@@ -81,6 +82,7 @@ void plan_fall_back(struct cx_outcome obstacle) {
 
 bool plan_needs_move(void) {
   struct plan *self = plan();
+  if (warm_up_needs_errand()) return true;
   if (account_prefers_forking() || !cx_startup_is_on_time() || prefix_needs_move()) return true;
   if (!cx_startup_is_current(&self->call_limit)) {
     cx_format(self->why_limited, "it would hold a file that changes");

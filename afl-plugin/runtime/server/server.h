@@ -10,8 +10,9 @@ enum { TICK_MICROS = 2000 }; /* the longest that a run goes before the fuzzer's 
 enum child {
   CHILD_STARTING, /* on its way to a snapshot; the fuzzer has no pid yet */
   CHILD_TRACED,   /* the same, and nothing that it has done can be seen from outside */
+  CHILD_UNSEEN,   /* runs warm-up inputs or an errand; the fuzzer has no pid yet */
   CHILD_KEEPER,
-  CHILD_RUNNER, /* has taken a snapshot that only its own process can serve */
+  CHILD_RUNNER,    /* has taken a snapshot that only its own process can serve */
   CHILD_ORDINARY,  /* an ordinary forked run */
   CHILD_LINGERING, /* the same as the next, but its process stays for the sake of others */
   CHILD_RETREATED, /* has ended on purpose; the request is still to be served */
@@ -28,7 +29,7 @@ struct seal_account {
 /* See account.h. Times are in microseconds. */
 struct account {
   int64_t fork_micros, startup_micros, fault_micros; /* what a forked run pays, and we do not */
-  int64_t run_start; /* then that of its restore */
+  int64_t run_start;                                 /* then that of its restore */
   bool has_run_ended;
   int64_t watched_micros; /* that have been charged */
   /* Restoring against a new runner for each run. */
@@ -44,7 +45,7 @@ struct plan {
   enum farewell farewell;
   bool forking;               /* for good, because of `obstacle` */
   struct cx_outcome obstacle; /* or, with CX_FAIL, why the campaign ends */
-  const char *personal; /* why the snapshot is tied to its process, or null */
+  const char *personal;       /* why the snapshot is tied to its process, or null */
   bool stay_at_origin, stops_at_time, ends_before_input;
   bool ages; /* the snapshot may hold random bits, and is good until `expiry` */
   unsigned call_limit, missed_loops, lost_keepers;
@@ -59,7 +60,7 @@ struct tally {
   uint64_t sealed, seals_broken;
   uint64_t in_place, replaced, forked, snapshots, cache_hits, cache_misses;
   uint64_t truly_forked; /* from the origin */
-  uint64_t never_read; /* runs that are known not to have used their input */
+  uint64_t never_read;   /* runs that are known not to have used their input */
   bool input_was_read;
   int64_t program_micros, restoring_micros, new_process_micros, forked_micros;
   uint64_t replaced_by[CX_CAUSE_COUNT];
@@ -71,6 +72,12 @@ struct server {
   struct tally *tally; /* shared */
   struct prefix *prefix;
   struct sealing *sealing;
+  struct warm_up *warm_up; /* shared */
+  struct {
+    unsigned iterations;
+    int64_t start;
+    bool has_read;
+  } unseen;
 
   bool is_forking, has_fallen_back, may_have_marked_input;
   int watchdog; /* a timer's id, or -1 */
@@ -84,7 +91,8 @@ struct server {
 };
 
 /* pthread_atfork(), which older libcs have only in another library. */
-int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), void *library);
+int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
+                      void *library);
 
 /* Null when there is no fuzzer, or AFL++'s own fork server is in charge. */
 static inline struct server *server(void) { return cx_client(CLIENT_SERVER); }

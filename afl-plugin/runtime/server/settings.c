@@ -6,8 +6,9 @@
 #define PREFIX "CLOSUREX_"
 
 /* Every variable of the project, also those that only other parts read. */
-static const char known_names[] = "MODE, SNAPSHOT, FILES, JOURNAL, DISABLE, CHECK, MESSAGES, SEED, "
-                                  "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB";
+static const char known_names[] =
+    "MODE, SNAPSHOT, WARM_UP, FILES, JOURNAL, DISABLE, CHECK, MESSAGES, SEED, "
+    "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB";
 
 /* The place of `word`, which ends at `end`, in a list with ", " between its items; or -1. */
 static int place_in(const char *list, const char *word, char end) {
@@ -45,6 +46,14 @@ static void read_disabled(struct settings *settings) {
       if (length < sizeof word - 1) word[length++] = *at;
     if (*word) settings->disabled |= 1U << find(settings, PREFIX "DISABLE", word, names + 2);
   }
+}
+
+/* Choosing goes by time, and with CLOSUREX_CHECK no choice does. */
+static void read_warm_up(struct settings *settings) {
+  const char *value = settings_find(settings, PREFIX "WARM_UP");
+  bool is_set = value && *value;
+  settings->warm_up = is_set && !cx_equal(value, "none") ? value : NULL;
+  settings->chooses_warm_up = !is_set && settings->snapshot != SNAPSHOT_MAIN && !settings->check;
 }
 
 static void read_seed(struct settings *settings) {
@@ -89,6 +98,7 @@ void settings_read(struct settings *settings, char **arguments, char **environme
   settings->snapshot = choose(settings, PREFIX "SNAPSHOT", "auto, late, main");
   settings->rolls_back = choose(settings, PREFIX "FILES", "real, rollback");
   settings->check = choose(settings, PREFIX "CHECK", "0, 1");
+  read_warm_up(settings);
   read_disabled(settings);
   read_seed(settings);
   check_framing(settings);

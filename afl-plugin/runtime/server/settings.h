@@ -15,6 +15,8 @@ struct settings {
   enum snapshot_choice snapshot;
   uint32_t disabled; /* a bit for each enum cx_optimisation */
   bool check, rolls_back;
+  const char *warm_up; /* the folder of CLOSUREX_WARM_UP, or null */
+  bool chooses_warm_up;
   bool is_seeded;
   uint64_t seed;
   struct fuzzer fuzzer;

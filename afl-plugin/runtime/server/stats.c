@@ -3,6 +3,7 @@
 #include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/server.h"
+#include "afl-plugin/runtime/server/warm-up.h"
 
 enum { FORMAT_VERSION = 1, KEY_WIDTH = 18 };
 
@@ -123,6 +124,16 @@ static void put_pages(struct page *page, const struct cx_counters *counters) {
     cx_append(page->text, sizeof page->text, i ? " 0x%lx" : "0x%lx", counters->program_pages[i]);
 }
 
+static void put_warm_up(struct page *page, const struct warm_up *self) {
+  put(page, "warm_up_inputs", "%d", self ? (int)self->set.count : 0);
+  if (!self) return;
+  put(page, "warm_up_folder", "%s", server()->settings.warm_up ? server()->settings.warm_up : "");
+  warm_set_append_folder(&self->set, page->text, sizeof page->text);
+  put(page, "warm_up_obstacle", "%s", self->obstacle);
+  put(page, "cold_runs", "%lu", self->cold_runs);
+  put(page, "cold_crashes", "%lu", self->cold_crashes);
+}
+
 /* There may be a -w server for each of several binaries. */
 static void name_file(const struct settings *settings, char *name, size_t size) {
   cx_append(name, size,
@@ -189,6 +200,7 @@ void stats_write(void) {
   put(&page, "in_the_way", "%s", plan->forking ? "" : plan->in_the_way);
   put(&page, "tied_to_process", "%s", plan->personal && !plan->forking ? plan->personal : "");
   put_files(&page);
+  put_warm_up(&page, warm_up());
   put_pages(&page, cx_counters());
   save(&self->settings, &page);
 }

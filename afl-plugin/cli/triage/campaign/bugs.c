@@ -32,8 +32,11 @@ struct order {
 
 const char *bug_id(const struct bug *bug) { return text_at(crash_of(bug->example), "stack_hash"); }
 
-// A pinned crash replays best, and a sanitizer's report tells most; then the smaller input wins.
+// One that needs no warm-up and is pinned replays best, and a sanitizer's report tells most; then
+// the smaller input wins.
 static bool is_better_example(const struct finding *one, const struct finding *other) {
+  bool alone = !one->setup->warm_up.count;
+  if (alone != !other->setup->warm_up.count) return alone;
   bool pinned = flag_at(one->verdict, "pinned");
   if (pinned != flag_at(other->verdict, "pinned")) return pinned;
   bool explained = *text_at(crash_of(one), "summary");
@@ -133,12 +136,19 @@ static void bundle_one(size_t index, void *context) {
   const struct setup *setup = bug->example->setup;
   if (bug->manifest) return;
   bool pinned = flag_at(bug->example->verdict, "pinned");
+  struct strings data = {0};
+  for (size_t i = 0; i < order->data->count; i++)
+    strings_add(&data, copy_string(order->data->items[i]));
+  for (size_t i = 0; i < setup->warm_up.count; i++)
+    if (!strings_contain(&data, setup->warm_up.items[i]))
+      strings_add(&data, copy_string(setup->warm_up.items[i]));
   struct bundle_request request = {.recipe = pinned ? &setup->pinned : &setup->unpinned,
-                                   .data = order->data,
+                                   .data = &data,
                                    .setup_id = setup->id,
                                    .input = bug->example->path,
                                    .crash = crash_of(bug->example)};
   create_bundle(order->bundles, &request);
+  strings_free(&data);
 }
 
 void bundle_bugs(struct bugs *bugs, const char *bundles, const struct strings *data, int workers) {

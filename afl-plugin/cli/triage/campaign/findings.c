@@ -16,11 +16,16 @@ struct batch {
   const struct journal *journal;
 };
 
-void add_finding(struct findings *findings, const char *path, const struct setup *setup) {
+void add_finding(struct findings *findings, const char *path, const struct setup *setup,
+                 struct warm_setups warm) {
   char *digest = digest_file(path);
   findings->items = reallocate(findings->items, findings->count + 1, sizeof *findings->items);
-  findings->items[findings->count++] = (struct finding){
-      .path = path, .setup = setup, .key = digest ? format("%.16s-%s", setup->id, digest) : NULL};
+  const char *id = warm.count ? warm.items[0].id : setup->id;
+  findings->items[findings->count++] =
+      (struct finding){.path = path,
+                       .setup = setup,
+                       .warm = warm,
+                       .key = digest ? format("%.16s-%s", id, digest) : NULL};
   free(digest);
 }
 
@@ -45,11 +50,10 @@ static json_t *verdict_on_survival(const struct setup *setup, const char *ending
 }
 
 // Runs it until it crashes, five times at most. Adds to `*runs`.
-static json_t *try_recipe(const struct finding *finding, bool pinned, int *runs) {
-  const struct setup *setup = finding->setup;
+static json_t *try_recipe(const struct setup *setup, const char *path, bool pinned, int *runs) {
   json_t *verdict = NULL;
   for (int tries = 1; !verdict; tries++, ++*runs) {
-    struct outcome outcome = try_input(pinned ? &setup->pinned : &setup->unpinned, finding->path);
+    struct outcome outcome = try_input(pinned ? &setup->pinned : &setup->unpinned, path);
     if (outcome.ending == CRASH)
       verdict = verdict_on_crash(setup, &outcome, pinned);
     else if (outcome.ending == UNKNOWN)
@@ -61,14 +65,18 @@ static json_t *try_recipe(const struct finding *finding, bool pinned, int *runs)
   return verdict;
 }
 
+// Alone first, then after each set of warm-up inputs; each pinned, and then not.
 static json_t *reach_verdict(const struct finding *finding) {
   int runs = 0;
-  json_t *verdict = try_recipe(finding, true, &runs);
-  if (!text_is(verdict, "status", REPRODUCED)) {
-    json_t *unpinned = try_recipe(finding, false, &runs);
-    bool says_more = !text_is(unpinned, "status", NOT_REPRODUCED);
-    json_decref(says_more ? verdict : unpinned);
-    if (says_more) verdict = unpinned;
+  json_t *verdict = NULL;
+  for (size_t way = 0;
+       way < 2 * (finding->warm.count + 1) && !text_is(verdict, "status", REPRODUCED); way++) {
+    const struct setup *setup = way < 2 ? finding->setup : &finding->warm.items[way / 2 - 1];
+    json_t *next = try_recipe(setup, finding->path, way % 2 == 0, &runs);
+    json_object_set_new(next, "setup", json_string(setup->id));
+    bool says_more = !verdict || !text_is(next, "status", NOT_REPRODUCED);
+    json_decref(says_more ? verdict : next);
+    if (says_more) verdict = next;
   }
   json_object_set_new(verdict, "runs", json_integer(runs));
   return verdict;
@@ -117,6 +125,9 @@ void examine_findings(struct findings *findings, const struct journal *journal, 
     finding->verdict = finding->key ? json_incref(json_object_get(known, finding->key))
                                     : unknown("the file cannot be read");
     if (!finding->verdict) finding->verdict = unknown("triage failed while running it");
+    for (size_t j = 0; j < finding->warm.count; j++)
+      if (text_is(finding->verdict, "setup", finding->warm.items[j].id))
+        finding->setup = &finding->warm.items[j];
   }
   json_decref(known);
   json_decref(planned);

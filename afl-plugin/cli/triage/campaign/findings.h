@@ -11,7 +11,8 @@
 
 struct finding {
   const char *path;
-  const struct setup *setup;
+  const struct setup *setup; // in the end one of `warm`, if it crashes only there
+  struct warm_setups warm;
   char *key;       // equal for equal bytes under one setup; NULL if the file cannot be read
   json_t *verdict; // status; runs; reason, or crash and pinned
   size_t bug;      // an index, once a reproduced crash has been grouped
@@ -23,7 +24,8 @@ struct findings {
 };
 
 // `path` and `setup` must outlive the list.
-void add_finding(struct findings *findings, const char *path, const struct setup *setup);
+void add_finding(struct findings *findings, const char *path, const struct setup *setup,
+                 struct warm_setups warm);
 // Gives each a verdict, from the journal or by running it.
 void examine_findings(struct findings *findings, const struct journal *journal, int workers);
 // Drops the verdicts that a later triage should not rely on: a changed machine may change them.

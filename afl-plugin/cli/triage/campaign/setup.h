@@ -6,9 +6,15 @@
 
 struct setup {
   struct recipe pinned, unpinned;
-  char *id;        // changes with anything that could change a result
-  char *obstacle;  // how the sandbox changed the seed's ending, or NULL
-  char *seed_hash; // the stack hash, if a seed that should not crash does; else NULL
+  char *id;               // changes with anything that could change a result
+  char *obstacle;         // how the sandbox changed the seed's ending, or NULL
+  char *seed_hash;        // the stack hash, if a seed that should not crash does; else NULL
+  struct strings warm_up; // the files of the inputs that each run begins with
+};
+
+struct warm_setups {
+  struct setup *items;
+  size_t count;
 };
 
 // Runs `seed`, or an empty input if that is NULL, and says what is wrong with how it ends. `data`

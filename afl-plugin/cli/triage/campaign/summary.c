@@ -26,6 +26,8 @@ static json_t *describe_bug(const struct bug *bug, const char *bundles) {
                                          json_object_get(crash, "reproduced"), "runs",
                                          json_object_get(crash, "runs"), "pinned", pinned, "frames",
                                          json_object_get(crash, "frames")));
+  json_object_set_new(json, "warm_up_inputs",
+                      json_integer((json_int_t)bug->example->setup->warm_up.count));
   free(title);
   free(folder);
   return json;
@@ -76,9 +78,10 @@ static void print_bug(const json_t *bug) {
                     ? copy_string("no bundle")
                     : format("%lld of %lld%s", number_at(bug, "reproduced"), number_at(bug, "runs"),
                              flag_at(bug, "pinned") ? "" : " unpinned");
-  print_line("%-16s  %7lld  %-10s  %s%s", text_at(bug, "id"),
+  print_line("%-16s  %7lld  %-10s  %s%s%s", text_at(bug, "id"),
              number_at(bug, "crashes") + number_at(bug, "hangs"), count, text_at(bug, "title"),
-             more ? more : "");
+             more ? more : "",
+             number_at(bug, "warm_up_inputs") ? " (only after warm-up inputs)" : "");
   free(count);
   free(more);
 }

@@ -113,6 +113,11 @@ const char *placeholder_of(const struct recipe *recipe) {
   return placeholder && *placeholder ? placeholder : "@@";
 }
 
+const char *warm_up_of(const struct recipe *recipe) {
+  const char *folder = variable_in(&recipe->environment, WARM_UP_VARIABLE);
+  return folder && *folder && strcmp(folder, "none") != 0 ? folder : NULL;
+}
+
 bool names_input(const struct recipe *recipe) {
   for (size_t i = 1; i < recipe->arguments.count; i++)
     if (strstr(recipe->arguments.items[i], placeholder_of(recipe))) return true;

@@ -12,6 +12,7 @@
 #define INSIDE_SHARED INSIDE "/shared"
 #define TOOL_ANSWER "out"
 #define SEED_VARIABLE "CLOSUREX_SEED"
+#define WARM_UP_VARIABLE "CLOSUREX_WARM_UP"
 #define PLACEHOLDER_VARIABLE "AFL_INPUT_PLACEHOLDER"
 
 enum { TRIES = 10, HANG_TRIES = 3, MOST_SECONDS = 86400, MOST_MB = 1 << 24 };
@@ -71,6 +72,8 @@ struct recipe unpinned_recipe(const struct recipe *pinned);
 struct recipe hang_recipe(const struct recipe *recipe, int seconds);
 // `@@`, unless the campaign chose another.
 const char *placeholder_of(const struct recipe *recipe);
+// The folder of the inputs that a run begins with, or NULL.
+const char *warm_up_of(const struct recipe *recipe);
 bool names_input(const struct recipe *recipe);
 // The file or folder on this machine that a run sees at `path`.
 char *source_of(const struct recipe *recipe, const char *path);

@@ -15,6 +15,7 @@
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
+#include "afl-plugin/cli/triage/binary.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/remote.h"
 #include "afl-plugin/cli/triage/run/sandbox.h"
@@ -143,14 +144,45 @@ static char *build_command(const struct recipe *recipe, const char *input_path,
   return recipe->loader ? copy_string(command->items[0]) : program;
 }
 
+// Any other would take no notice of the warm-up inputs, and seem not to crash.
+static bool can_warm_up(const struct recipe *recipe) {
+  char *program = source_of(recipe, recipe->program);
+  bool can = holds_string(program, WARM_UP_VARIABLE);
+  free(program);
+  return can;
+}
+
+// A harness that reads a file finds each warm-up input in our copy of that file.
+static struct strings build_environment(const struct recipe *recipe, const char *input_path) {
+  struct strings environment = {0};
+  for (size_t i = 0; i < recipe->environment.count; i++)
+    strings_add(&environment, copy_string(recipe->environment.items[i]));
+  if (!warm_up_of(recipe)) return environment;
+  char *folder = path_for_run(recipe, warm_up_of(recipe));
+  char *assignment = format(WARM_UP_VARIABLE "=%s", folder);
+  set_variable(&environment, assignment);
+  if (!recipe->input_on_stdin)
+    strings_add(&environment, format("__CLOSUREX_INPUT_FILE=%s", input_path));
+  free(assignment);
+  free(folder);
+  return environment;
+}
+
 struct run run_target(const struct recipe *recipe, const char *input, enum watch watch) {
+  if (warm_up_of(recipe) && !can_warm_up(recipe))
+    return (struct run){json_pack("{ss}", "error",
+                                  "this build cannot run warm-up inputs first; rebuild it with "
+                                  "this release's closurex-cc"),
+                        copy_string("")};
   struct recipe as_run = *recipe;
   as_run.input_path = input_path_of(recipe);
   as_run.arguments = (struct strings){0};
+  as_run.environment = build_environment(recipe, as_run.input_path);
   as_run.program = build_command(recipe, as_run.input_path, &as_run.arguments);
   if (recipe->isolation == NO_SANDBOX) copy_file(input, as_run.input_path);
   struct run run = launch(recipe, &as_run, watch, input, NULL);
   strings_free(&as_run.arguments);
+  strings_free(&as_run.environment);
   free(as_run.program);
   free(as_run.input_path);
   return run;
