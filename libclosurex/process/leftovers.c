@@ -1,5 +1,7 @@
 /* What a run leaves in the file system. Files are not restored, but two things would differ from
  * the fork server's: the next run in place has the same pid, and the same input file. */
+#include <sys/socket.h>
+
 #include "libclosurex/core/remote.h"
 
 enum { MOST_NAMES = 8, LONGEST_NAME = 256, PID_FILE_SIZE = 256 };
@@ -28,11 +30,18 @@ static int open_flags(const struct cx_call *call) {
                                     : O_CREAT;
 }
 
+static bool binds_to_no_path(const struct cx_call *call) {
+  int domain = AF_UNIX;
+  if (call->number == SYS_bind && !call->reported)
+    cx_sys(getsockopt, call->arg[0], SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
+  return domain != AF_UNIX;
+}
+
 static void note_name(const struct cx_call *call) {
   struct name *names = cx_state()->leftovers->names;
   struct name name = {.may_be_new = open_flags(call) & O_CREAT,
                       .is_log = open_flags(call) & O_APPEND};
-  if (name.is_log && !name.may_be_new) return;
+  if ((name.is_log && !name.may_be_new) || binds_to_no_path(call)) return;
   bool is_known =
       cx_peek_path(call, name.text, sizeof name.text) &&
       (*name.text == '/' || (call->caller != CX_DESCENDANT && !cx_noted(CX_NOTE_FOLDER)));
