@@ -6,11 +6,16 @@
 
 /* The kernel never fails these with EINTR, but waiting for the keeper can: they are made again. */
 #define RETRIED                                                                                    \
-  (CX_READS_PID | CX_SETS_CREDENTIALS | CX_READS_USAGE | CX_REPLACES_FD | CX_MAPS | CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK |            \
-   CX_SETS_TIMER | CX_SETS_UMASK | CX_SETS_ATTRIBUTE | CX_SETS_OPTION | CX_STARTS_TASK |           \
-   CX_ENDS_TASK)
+  (CX_READS_PID | CX_SETS_CREDENTIALS | CX_READS_USAGE | CX_REPLACES_FD | CX_MAPS |                \
+   CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK | CX_SETS_TIMER | CX_SETS_UMASK | CX_SETS_ATTRIBUTE |    \
+   CX_SETS_OPTION | CX_STARTS_TASK | CX_ENDS_TASK | CX_CHANGES_FILE | CX_MARKS_FILE)
 
 enum { STUB_AREA = 4 * CX_PAGE, LONGEST_PATTERN = 16 };
+
+static bool is_retried(long number) {
+  uint32_t effects = cx_row_effects(number);
+  return effects & RETRIED || (effects & CX_NAMES_FILE && !(effects & CX_MAKES_FD));
+}
 
 static bool is_worth_hooking(long number) {
   uint32_t effects = cx_possible_effects(number);
@@ -48,7 +53,7 @@ void cx_sites_hook(const struct cx_library *libc) {
         cx_overlap((struct cx_range){site.call, site.call + 1},
                    (struct cx_range){(uintptr_t)cx_own_calls_start, (uintptr_t)cx_knock_end}))
       continue;
-    struct cx_code stub = cx_encode_stub(&site, cx_row_effects(site.number) & RETRIED, place, area);
+    struct cx_code stub = cx_encode_stub(&site, is_retried(site.number), place, area);
     if (stub.size && cx_patch(&stub) == 0) starts[count++] = site.start;
   }
   while (--count) {

@@ -12,6 +12,7 @@
 static void tick(int number) {}
 
 static int fails(void) {
+  if (is("lost") && (mkdir(".", 0) == 0 || errno != EEXIST || utimes(".", NULL) < 0)) return 1;
   if (is("option")) return prctl(PR_GET_NAME, (char[16]){0}) < 0;
   if (!is("fork"))
     return chdir(".") < 0 || mmap(NULL, PAGE, READ_WRITE, PRIVATE, -1, 0) == MAP_FAILED;
