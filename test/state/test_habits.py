@@ -1,11 +1,14 @@
 """Habits of real programs that must cost neither results nor the runs' place."""
 
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
 from support.forkserver import ForkServer
 from support.namespaces import in_pid_namespace
+from support.processes import running, wait_for
 from support.switches import needs_on
 
 from .letters import check_letters
@@ -26,6 +29,20 @@ def test_what_a_daemon_does_before_its_deferred_start(habit, program, tmp_path):
     with ForkServer(program("habits", "-DDEFERRED"), [habit], tmp_path, CHECKED) as server:
         check_letters(server, b"0a1a")
         check_in_place(server, b"012")
+
+
+def test_a_run_that_needs_our_memory_gets_it(program, tmp_path):
+    """The most that fits under the fork server, to the megabyte, and one megabyte less for us."""
+    launcher = ["prlimit", f"--as={50 * MEGABYTE}"]
+
+    def fits(size, reference):
+        with ForkServer(program("habits", reference=reference), [str(size)], tmp_path,
+                        launcher=launcher) as server:
+            return [server.run(data).outcome for data in (b"0", b"0", b"M", b"0")] == \
+                ["exit 48", "exit 48", "exit 77", "exit 48"]
+
+    most = next(size for size in range(44, 30, -1) if fits(size, True))
+    assert fits(most - 1, False)
 
 
 @pytest.mark.parametrize("limit, fits", [(30, 10), (50, 30), (200, 180)])
@@ -62,6 +79,19 @@ def test_a_run_that_sends_sigstop_does_not_hang_the_fuzzer(whom, program, tmp_pa
                 check_letters(server, b"012")
                 assert server.run(b"S", 0.05).outcome in ("timeout", f"exit {ord('S')}")
             check_letters(server, b"0a1")
+
+    in_pid_namespace(campaign)
+
+
+def test_a_daemon_that_a_run_started_outlives_the_campaign(program, tmp_path):
+    binary = Path(shutil.copy(program("habits"), tmp_path))
+
+    def campaign():
+        with ForkServer(binary, ["none"], tmp_path) as server:
+            check_letters(server, b"0D0")
+        (tmp_path / "go").touch()
+        assert wait_for((tmp_path / ".stdout").read_text, "the daemon") == "worked: 1\n"
+        wait_for(lambda: not running(binary), "every process to end")
 
     in_pid_namespace(campaign)
 

@@ -1,10 +1,8 @@
 // Only the program's memory counts against a limit that it sets, and all of that does.
 //
-// inputs: space data child none
-// expect: in-place|memory-limit in-place|memory-limit in-place|memory-limit in-place
-// routes: yes
-// rounds: 2
-// needs: hooks
+// inputs: space data child thread none
+// expect: in-place|memory-limit in-place|memory-limit in-place|memory-limit in-place|memory-limit
+// in-place routes: yes rounds: 2 needs: hooks
 #include "case.h"
 
 #define MIB (1L << 20)
@@ -16,7 +14,10 @@ static int fits(long size) {
 
 int main(void) {
   struct rlimit limit;
+  pthread_t thread;
   read_word();
+  if (is("thread"))
+    MUST(!pthread_create(&thread, NULL, (void *)labs, NULL) && !pthread_join(thread, NULL));
   int resource = is("data") ? RLIMIT_DATA : RLIMIT_AS;
   MUST(getrlimit(resource, &limit) == 0);
   SHOW(limit.rlim_cur);

@@ -1,9 +1,11 @@
 // Has a habit, which its argument names: either before its deferred start, or in a run whose input
 // is a capital letter. Crashes on the input `a`, and otherwise ends with the letter as its status.
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/times.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +23,19 @@ static void poll_cpu_time(void) {
   if (is("clock")) clock();
 }
 
+// Starts a daemon. Once the file `go` exists it makes watched calls, and says how they went.
+static void start_daemon(void) {
+  if (fork() == 0) {
+    setsid();
+    mkdir("ready", 0700);
+    while (access("go", F_OK)) usleep(1000);
+    int worked = setpriority(PRIO_PROCESS, 0, 19) == 0 && mkdir("made", 0700) == 0;
+    dprintf(1, "worked: %d\n", worked);
+    _exit(0);
+  }
+  while (access("ready", F_OK)) usleep(1000);
+}
+
 int main(int argc, char **argv) {
   char letter = 0;
   habit = argv[1];
@@ -33,6 +48,7 @@ int main(int argc, char **argv) {
   if (read(0, &letter, 1) != 1 || runs++) return 2;
   switch (letter) {
   case 'a': abort();
+  case 'D': start_daemon(); break;
   case 'M': *(volatile char *)malloc(atol(habit) << 20) = 1; break;
   case 'P':
     for (int i = 0; i < POLLS; i++) poll_cpu_time();
