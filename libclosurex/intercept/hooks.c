@@ -42,7 +42,8 @@ static bool hook(struct cx_call *call) {
   call->caller = state->run.is_under_way ? find_caller(state) : CX_MAIN_THREAD;
   atomic_thread_fence(memory_order_acquire);
   if (state->run.is_under_way && state->generation != state->shared->generation) return false;
-  if (is_ahead_of_snapshot(state) && (call->number == SYS_getpid || call->number == SYS_gettid || call->number == SYS_getppid))
+  if (is_ahead_of_snapshot(state) &&
+      (call->number == SYS_getpid || call->number == SYS_gettid || call->number == SYS_getppid))
     state->pid_asker = (pid_t)cx_sys(getpid);
   if (is_ahead_of_snapshot(state) && draws_random_bytes(call))
     state->value_asker = (pid_t)cx_sys(getpid);

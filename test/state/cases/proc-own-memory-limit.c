@@ -1,8 +1,11 @@
 // Only the program's memory counts against a limit that it sets, and all of that does.
 //
 // inputs: space data child thread none
-// expect: in-place|memory-limit in-place|memory-limit in-place|memory-limit in-place|memory-limit
-// in-place routes: yes rounds: 2 needs: hooks
+// expect: in-place|memory-limit
+// routes: yes
+// rounds: 2
+// needs: hooks
+// settings: main
 #include "case.h"
 
 #define MIB (1L << 20)
