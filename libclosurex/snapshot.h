@@ -71,7 +71,8 @@ void cx_append_cause(char *buffer, size_t size, int cause);
           each(HOT_COOLING, "hot-cooling") each(WIDE_VECTORS, "avx2")                              \
               each(SHARED_INPUT, "shared-input") each(LATE_SNAPSHOT, "late-snapshot")              \
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
-                      each(LATE_PID, "late-pid") each(SCAN_HISTORY, "scan-history")
+                      each(SLEEPING_THREADS, "sleeping-threads") each(LATE_PID, "late-pid")        \
+                          each(SCAN_HISTORY, "scan-history")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 
@@ -125,6 +126,8 @@ void cx_lend_to_program(const void *memory, size_t size);
 /* Whether a run has done to some file what stat does not show, since the last call. */
 bool cx_take_file_marks(void);
 long cx_thread_count(void);
+/* How many threads the snapshot holds besides the one that was frozen. */
+size_t cx_kept_threads(void);
 /* The mapping that now holds `address`, or an empty range. */
 struct cx_range cx_mapping_around(uintptr_t address);
 /* The record that cx_wrapped() goes by. */
@@ -216,18 +219,29 @@ typedef void cx_frozen(const char *stop);
 
 /* Says whether the program's own code is about to run, ahead of the snapshot. */
 void cx_expect_program(bool is_expected);
-/* Freezes the program here. Returns CX_OK at the start of every run. */
+/* Waits up to `micros` until every other thread is blocked, which is where a snapshot finds it
+ * best. */
+bool cx_threads_settle(int64_t micros);
+/* Freezes the program here. Returns CX_OK at the start of every run. After any other outcome it
+ * cannot go on; CX_MOVE says that a thread could not be stopped. */
 struct cx_outcome cx_freeze(cx_frozen *frozen);
 
 /* Traces start-up: the program goes on until a call that may touch `input`, that has an effect
  * outside the process or that is not known to be safe, and for `call_limit` calls at most. Nothing
  * of that can be seen from outside, so it can always be abandoned. Reading a clock stops it too;
  * `with_seconds` allows time(), whose answer is good until the next second. */
-struct cx_outcome cx_startup_trace(const struct stat *input, unsigned call_limit,
-                                   bool with_channels, bool with_seconds, cx_frozen *frozen);
+struct cx_trace {
+  struct stat input;
+  unsigned call_limit;
+  bool with_channels, with_seconds;
+  bool may_be_personal; /* it may start threads and learn its pid */
+};
+struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *frozen);
 bool cx_startup_is_tracing(void);
 /* From a traced program: freezes it here. */
 void cx_startup_stop(const char *why);
+/* The CPU time that it has used since it learnt its pid; or -1. */
+int64_t cx_startup_micros_since_pid(void);
 /* How many calls every run skips. */
 unsigned cx_startup_calls(void);
 /* False if it has a socket or /proc/self/maps open, with the limit that stops before. */
@@ -288,6 +302,8 @@ struct cx_input {
 int cx_run(const struct cx_input *input);
 /* How many system calls the last run was spared; -1 unless it stayed sealed to its end. */
 int cx_sealed_calls(void);
+/* Between runs: false if a kept thread may have woken meanwhile. The runner must then exit. */
+bool cx_threads_are_current(void);
 /* Puts the process back. If that fails the runner is retired, and must exit. */
 bool cx_restore(void);
 /* Marks the runner for replacement after this run, and returns false. */

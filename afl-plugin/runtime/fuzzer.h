@@ -173,6 +173,8 @@ void server_serve(void);
 void server_follow_plan(void);
 /* At a persistent harness's first iteration, and at the end of each. */
 void server_reach_loop(void), server_end_iteration(void);
+/* Before a snapshot there: lets other threads come to rest. Returns whether there are any. */
+bool server_await_threads(void);
 /* Before the first of those, and after the second: whether the iteration is a warm-up or the like,
  * which no run ends with. `count` is the loop's. */
 bool server_begin_iteration_unseen(unsigned count), server_end_iteration_unseen(void);

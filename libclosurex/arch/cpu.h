@@ -31,7 +31,7 @@ struct cx_call {
   long number;
   unsigned long arg[6];
   uint32_t effects;
-  enum { CX_MAIN_THREAD, CX_OTHER_THREAD, CX_DESCENDANT } caller;
+  enum { CX_MAIN_THREAD, CX_KEPT_THREAD, CX_OTHER_THREAD, CX_DESCENDANT } caller;
   pid_t reported; /* in the keeper, the caller's thread id; in a hook, 0 */
 };
 
@@ -83,6 +83,14 @@ int cx_enter_program(const ucontext_t *frame, void **way_back);
 int cx_call_with_way_back(int (*work)(void *), void **way_back, void *argument);
 _Noreturn void cx_go_back(int value, void *way_back);
 bool cx_has_shadow_stack(void);
+/* For a frame that is just past a call: it makes the call again. */
+void cx_frame_repeat_call(ucontext_t *frame, const struct cx_call *call);
+/* For one that is at a call, or diverted there: it goes on past it, with this result. */
+void cx_frame_skip_call(ucontext_t *frame, long result);
+/* Makes a call that starts a thread. That runs work(argument, sp) on the stack that ends at `top`;
+ * `sp` is the stack pointer that the call gave it. */
+long cx_start_thread(const struct cx_call *call, void (*work)(void *, uintptr_t), void *argument,
+                     void *top);
 
 /* ---- bytes.c: private copies, which no sanitizer intercepts ---- */
 

@@ -81,7 +81,7 @@ long cx_each_fd(const char *folder, void (*visit)(int, void *), void *context) {
   _Alignas(struct dirent64) char block[1024] = "";
   long fd = cx_open(folder, O_RDONLY | O_DIRECTORY), count = 0;
   if (fd < 0) return fd;
-  long own = cx_after(folder, "/proc/self/") ? fd : -1;
+  long own = cx_equal(folder, "/proc/self/fd") ? fd : -1;
   while ((count = cx_sys(getdents64, fd, block, sizeof block)) > 0) {
     for (long at = 0; at < count;) {
       const struct dirent64 *entry = (const void *)(block + at);

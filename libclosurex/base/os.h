@@ -65,7 +65,7 @@ long cx_open(const char *path, int flags);
 long cx_read_file(const char *path, char *buffer, size_t size);
 /* Calls visit() on each line, without its newline. Returns 0 or -errno. */
 long cx_each_line(const char *path, void (*visit)(const char *line, void *context), void *context);
-/* Calls visit() on each descriptor listed in a /proc/PID/fd folder. Returns 0 or -errno. */
+/* Calls visit() on each number in a /proc/PID/fd or task folder. Returns 0 or -errno. */
 long cx_each_fd(const char *folder, void (*visit)(int fd, void *context), void *context);
 bool cx_write_all(int fd, const void *data, size_t size);
 void cx_set_action(int signal, const struct cx_action *action);

@@ -33,14 +33,15 @@ enum cx_effect {
   CX_SETS_UMASK = 1 << 20,
   CX_SETS_ATTRIBUTE = 1 << 21, /* the working folder, or a limit */
   CX_SETS_CREDENTIALS = 1 << 22,
-  CX_SETS_OPTION = 1 << 23,    /* prctl */
-  CX_SETS_THREAD = 1 << 24,    /* lasts, but only as long as the calling thread */
+  CX_SETS_OPTION = 1 << 23, /* prctl */
+  CX_SETS_THREAD = 1 << 24, /* lasts, but only as long as the calling thread */
   CX_STARTS_TASK = 1 << 25,
   CX_ENDS_TASK = 1 << 26,
   CX_STOPS = 1 << 27, /* sends SIGSTOP */
   CX_WAITS = 1 << 28,
-  CX_OUTSIDE = 1 << 29, /* anything else that leaves no mark on the process */
-  CX_LASTING = 1 << 30, /* changes what we do not undo; also every unknown call */
+  CX_OUTSIDE = 1 << 29,        /* anything else that leaves no mark on the process */
+  CX_LASTING = 1 << 30,        /* changes what we do not undo; also every unknown call */
+#define CX_DISTURBS (1U << 31) /* may change another thread without waking it */
 
   CX_ON_FD = CX_ASKS_FD | CX_READS_FD | CX_WRITES_FD | CX_EDITS_FD,
   CX_ON_SIGNALS = CX_USES_SIGNALS | CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK,

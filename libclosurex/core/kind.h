@@ -34,6 +34,7 @@ struct cx_kind {
 
   struct cx_outcome (*save)(void);    /* in the keeper, once */
   void (*new_runner)(void);           /* in each runner, once */
+  void (*new_run)(void);              /* in a runner, as each run begins */
   struct cx_outcome (*restore)(void); /* in a runner, after each run */
   void (*recover)(void);              /* in the keeper, after a runner has ended */
   /* For CLOSUREX_CHECK, in the runner and then in the keeper. They report by cx_differs(). */

@@ -14,7 +14,11 @@ int cx_enter_run(void) {
   struct cx_state *state = cx_state();
   state->run.explained_faults = 0;
   state->run.pages_changed = 0;
+  atomic_store_explicit(&state->run.ending, 0, memory_order_relaxed);
+  atomic_store_explicit(&state->run.is_handed_over, false, memory_order_relaxed);
+  state->run.holds_gate = false;
   state->run.is_under_way = state->gate.is_open = true;
+  CX_EACH_KIND(kind) if (kind->new_run) kind->new_run();
   return cx_enter_program(state->frame, &state->run.way_back);
 }
 
@@ -24,15 +28,26 @@ bool cx_in_run(void) {
   uint32_t noted = cx_notes()->flags;
   atomic_thread_fence(memory_order_acquire);
   if (state->generation != state->shared->generation || noted & CX_NOTE_RETIRED) return false;
-  return !(noted & (CX_NOTE_THREAD | CX_NOTE_CHILD)) || cx_sys(gettid) == state->shared->main_thread;
+  return !(noted & CX_NOTE_CHILD) || cx_sys(getpid) == state->pid;
 }
 
 void cx_exit(int status) {
   struct cx_state *state = cx_state();
   /* A traced start-up refuses this, and is frozen; each run then goes on from here. */
   if (state && state->policy && !state->run.is_under_way) cx_knock((long)"exit");
+  /* Other threads may still be running after the end. */
+  if (state && state->run.ending && !state->run.is_under_way && cx_noted(CX_NOTE_THREAD) &&
+      cx_sys(getpid) == state->pid && cx_sys(gettid) != state->shared->main_thread)
+    state->hand_over();
   if (!cx_in_run()) cx_exit_now(status);
-  state->run.last_mask = cx_set_mask(~0UL);
-  state->run.is_under_way = false;
-  cx_go_back(status & 0xff, state->run.way_back);
+  uint64_t mask = cx_set_mask(~0UL);
+  atomic_compare_exchange_strong(&state->run.ending, &(int){0}, (status & 0xff) + 1);
+  if (cx_noted(CX_NOTE_THREAD)) state->hand_over();
+  state->run.last_mask = mask;
+  cx_leave_run();
+}
+
+void cx_leave_run(void) {
+  cx_state()->run.is_under_way = false;
+  cx_go_back(cx_run_status(), cx_state()->run.way_back);
 }

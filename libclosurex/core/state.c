@@ -2,6 +2,7 @@
 #include <sys/prctl.h>
 
 #include "libclosurex/core/arena.h"
+#include "libclosurex/core/threads.h"
 
 _Static_assert(CX_NOTE_RETIRED == CX_GATE_BARRED_BY, "gate.h");
 
@@ -79,3 +80,5 @@ pid_t *cx_find_thread_id(void) {
     if (block[i] == id) return &block[i];
   return NULL;
 }
+
+size_t cx_kept_threads(void) { return cx_state()->threads ? cx_state()->threads->count : 0; }

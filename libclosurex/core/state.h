@@ -25,7 +25,9 @@ enum cx_note {
   CX_NOTE_PID = 1 << 14,        /* has learnt it */
   CX_NOTE_OTHER_NAME = 1 << 15, /* has made one that leftovers.c cannot look up */
   CX_NOTE_SHED = 1 << 16,
-  CX_NOTE_SHOWN = 1 << 30, /* see rollback/shown.c */
+  CX_NOTE_SHOWN = 1 << 30,     /* see rollback/shown.c */
+  CX_NOTE_DISTURBED = 1 << 17, /* may have changed a sleeping thread without waking it */
+  CX_NOTE_STOPPING = 1 << 18,  /* we have borrowed the signal that stops threads */
 };
 
 enum { CX_MAX_FDS = 320, CX_MAX_DAMAGE = 128, CX_MAILBOX = 256 };
@@ -114,23 +116,27 @@ struct cx_state {
 
   ucontext_t *frame; /* the frozen program */
   cx_frozen *frozen;
-  int64_t carried_micros; /* the CPU time that it had used */
+  int64_t carried_micros, carried_thread_micros; /* the CPU time that it had used */
   pid_t pid;
   pid_t *thread_id; /* where libc keeps it */
   uint32_t generation;
   uintptr_t thread_pointer;
-  pid_t pid_asker;   /* the last process that a hook saw asking, ahead of the snapshot */
-  pid_t value_asker; /* the same, for the time or random bytes */
-  bool is_personal;  /* see cx_keeper_prepare() */
-  bool ends_at_a_stop;
+  pid_t pid_asker;       /* the last process that a hook saw asking, ahead of the snapshot */
+  pid_t value_asker;     /* the same, for the time or random bytes */
+  bool is_personal;      /* see cx_keeper_prepare() */
   bool watches_every_fd; /* the filter is older than the snapshot, and knows none of its descriptors
                           */
+  bool ends_at_a_stop, expects_program;
+  void (*hand_over)(void); /* see process/stopping.h */
   long (*vdso_clock)(clockid_t, struct timespec *);
 
   /* The current or last run. */
   struct {
     void *way_back;
     bool is_under_way, is_sealed;
+    atomic_int ending; /* 0, or one more than the exit status of the first thread to end it */
+    atomic_bool is_handed_over;
+    bool holds_gate; /* it ends from inside a hook */
     uint64_t last_mask;
     int64_t explained_faults; /* those known to have written no old page */
     size_t pages_changed;
@@ -161,6 +167,7 @@ struct cx_state {
   struct cx_startup *startup;
   struct cx_store *store;
   struct cx_supervisor *supervisor;
+  struct cx_threads *threads;
 };
 
 /* Null unless cx_state_create() has succeeded. */
@@ -197,6 +204,10 @@ void cx_use_held_proc(void);
 
 /* Continues the frozen program, and returns its exit status. */
 int cx_enter_run(void);
+/* Once a thread has ended the run: its status; and the main thread's way out, with signals blocked.
+ */
+static inline int cx_run_status(void) { return cx_state()->run.ending - 1; }
+_Noreturn void cx_leave_run(void);
 
 /* ---- outcome.c ---- */
 

@@ -102,11 +102,18 @@ static void note(const struct cx_call *call) {
   }
 }
 
+static bool frees_an_address(const struct cx_call *call) {
+  const struct cx_fd *fd = cx_fd_find(call->arg[0]);
+  return call->number == SYS_close && fd && fd->type == S_IFSOCK &&
+         cx_channel_holds_young_address(fd->number);
+}
+
 static struct cx_verdict on_call(const struct cx_call *call) {
   if (call->effects & CX_ON_FD && !cx_notes()->lost_hidden_fds &&
       cx_fd_is_hidden((long)call->arg[0]))
     return cx_answer(-EBADF);
-  if (call->number == SYS_setsockopt && !call->reported) return CX_REFUSED;
+  if ((call->number == SYS_setsockopt && !call->reported) || frees_an_address(call))
+    return CX_REFUSED;
   if (call->effects & (CX_EDITS_FD | CX_EDITS_ANY_FD)) note(call);
   bool is_dropped = call->number == SYS_write && !call->reported && call->arg[2] < CX_GIB &&
                     cx_fd_discards((int)call->arg[0]);

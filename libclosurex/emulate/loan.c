@@ -5,8 +5,6 @@
 #define NEEDED (CX_SIGNAL_BIT(SIGSYS) | CX_SIGNAL_BIT(SIGSEGV) | CX_SIGNAL_BIT(SIGBUS))
 #define UNBLOCKABLE (CX_SIGNAL_BIT(SIGKILL) | CX_SIGNAL_BIT(SIGSTOP))
 #define KNOWN_FLAGS 0xdc000807 /* the kernel drops the rest */
-/* Without this, a frame that lies on the stack could not set another one. */
-#define AUTO_DISARM ((int)(1U << 31))
 #define EACH_SIGNAL(number, set)                                                                   \
   for (uint64_t left_ = (set), (number) = 0; left_ && ((number) = __builtin_ctzl(left_) + 1);      \
        left_ &= left_ - 1)
@@ -17,8 +15,7 @@ struct cx_loan {
   uint64_t wanted, borrowed, changed;
   struct cx_action ours;
   /* The program's: */
-  uint64_t mask;
-  stack_t stack;
+  struct cx_lent lent;
   struct {
     struct cx_action at_first, now;
   } actions[SIGNALS + 1];
@@ -58,30 +55,30 @@ long cx_loan_begin(ucontext_t *frame) {
   struct cx_range room = cx_state()->signal_stack;
   /* The snapshot's own frame lies in the upper half. */
   stack_t ours = {.ss_sp = (void *)room.start,
-                  .ss_flags = AUTO_DISARM,
+                  .ss_flags = CX_AUTO_DISARM,
                   .ss_size = cx_size(room) / (frame ? 2 : 1)};
   if (frame) {
-    loan->stack = frame->uc_stack;
-    loan->mask = *cx_frame_mask(frame);
+    loan->lent.stack = frame->uc_stack;
+    loan->lent.mask = *cx_frame_mask(frame);
     frame->uc_stack = ours;
     *cx_frame_mask(frame) &= ~NEEDED;
     return 0;
   }
-  long result = cx_sys(sigaltstack, &ours, &loan->stack);
-  if (result == 0) cx_sys(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){NEEDED}, &loan->mask, 8);
+  long result = cx_sys(sigaltstack, &ours, &loan->lent.stack);
+  if (result == 0) cx_sys(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){NEEDED}, &loan->lent.mask, 8);
   return result;
 }
 
 /* In each of these the program's memory is read and written first, since that may fault. */
 static bool change_action(struct cx_loan *loan, const unsigned long *arg) {
   unsigned number = arg[0];
-  if (number - 1 >= SIGNALS || CX_SIGNAL_BIT(number) & UNBLOCKABLE || arg[3] != sizeof loan->mask ||
-      borrow(loan, CX_SIGNAL_BIT(number)) < 0)
+  if (number - 1 >= SIGNALS || CX_SIGNAL_BIT(number) & UNBLOCKABLE ||
+      arg[3] != sizeof loan->lent.mask || borrow(loan, CX_SIGNAL_BIT(number)) < 0)
     return false;
   struct cx_action *now = &loan->actions[number].now;
   struct cx_action wanted = arg[1] ? *(const struct cx_action *)arg[1] : *now;
   /* Ignoring a signal drops it if it is pending. */
-  if (arg[1] && loan->mask & CX_SIGNAL_BIT(number) && cx_noted(CX_NOTE_TIMERS)) return false;
+  if (arg[1] && loan->lent.mask & CX_SIGNAL_BIT(number) && cx_noted(CX_NOTE_TIMERS)) return false;
   if (arg[2]) *(struct cx_action *)arg[2] = *now;
   *now = (struct cx_action){wanted.handler, wanted.flags & KNOWN_FLAGS, wanted.restorer,
                             wanted.mask & ~UNBLOCKABLE};
@@ -90,27 +87,28 @@ static bool change_action(struct cx_loan *loan, const unsigned long *arg) {
 }
 
 static bool change_mask(struct cx_loan *loan, const unsigned long *arg) {
-  uint64_t old = loan->mask, set = arg[1] ? *(const uint64_t *)arg[1] : 0;
+  uint64_t old = loan->lent.mask, set = arg[1] ? *(const uint64_t *)arg[1] : 0;
   unsigned how = arg[1] ? (unsigned)arg[0] : SIG_BLOCK;
   if (arg[3] != sizeof old || how > SIG_SETMASK) return false;
   if (arg[2]) *(uint64_t *)arg[2] = old;
-  loan->mask = (how == SIG_BLOCK     ? old | set
-                : how == SIG_UNBLOCK ? old & ~set
-                                     : set) &
-               ~UNBLOCKABLE;
-  if ((loan->mask ^ old) & ~NEEDED) cx_set_mask(loan->mask & ~NEEDED);
+  loan->lent.mask = (how == SIG_BLOCK     ? old | set
+                     : how == SIG_UNBLOCK ? old & ~set
+                                          : set) &
+                    ~UNBLOCKABLE;
+  if ((loan->lent.mask ^ old) & ~NEEDED) cx_set_mask(loan->lent.mask & ~NEEDED);
   return true;
 }
 
 /* Sanitizers ask before every call that does not return. */
 static bool change_stack(struct cx_loan *loan, const unsigned long *arg) {
-  stack_t old = loan->stack, wanted = arg[0] ? *(const stack_t *)arg[0] : old;
+  stack_t old = loan->lent.stack, wanted = arg[0] ? *(const stack_t *)arg[0] : old;
   if ((uintptr_t)cx_state()->gate.program_stack - (uintptr_t)old.ss_sp <= old.ss_size ||
-      (arg[0] && (wanted.ss_flags || wanted.ss_size < AMPLE_SIGNAL_STACK)))
+      (arg[0] && wanted.ss_flags != SS_DISABLE &&
+       (wanted.ss_flags || wanted.ss_size < AMPLE_SIGNAL_STACK)))
     return false;
   if (arg[1]) *(stack_t *)arg[1] = old;
   if (arg[0]) cx_note(CX_NOTE_SIGNAL_STACK);
-  loan->stack = wanted;
+  loan->lent.stack = wanted.ss_flags == SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : wanted;
   return true;
 }
 
@@ -139,10 +137,14 @@ void cx_loan_end(ucontext_t *frame) {
   const struct cx_loan *loan = cx_state()->loan;
   cx_loan_return_handlers();
   if (frame) {
-    frame->uc_stack = loan->stack;
-    *cx_frame_mask(frame) = loan->mask;
+    frame->uc_stack = loan->lent.stack;
+    *cx_frame_mask(frame) = loan->lent.mask;
   } else {
-    cx_sys(sigaltstack, &loan->stack);
-    cx_set_mask(loan->mask);
+    cx_sys(sigaltstack, &loan->lent.stack);
+    cx_set_mask(loan->lent.mask);
   }
+}
+
+struct cx_lent *cx_loan_lent(void) {
+  return &cx_state()->loan->lent;
 }

@@ -15,6 +15,7 @@
 #define WAIT_KILLABLE_RECV (1UL << 5)             /* Linux 5.19 */
 #define SET_LISTENER_FLAGS _IOW('!', 4, uint64_t) /* Linux 6.6 */
 #define SYNC_WAKE_UP 1
+#define TSYNC_WITHOUT_ID (1UL << 4)
 #define ARG(index) (offsetof(struct seccomp_data, args) + 8 * (index))
 #define CALLER offsetof(struct seccomp_data, instruction_pointer)
 #define HIGH_HALF 4
@@ -146,6 +147,7 @@ static void build(struct builder *b) {
 static long install(const struct sock_fprog *program) {
   /* SPEC_ALLOW: before Linux 5.16 a filter also switched on slow speculation defences. */
   unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+  if (cx_kept_threads()) flags |= SECCOMP_FILTER_FLAG_TSYNC | TSYNC_WITHOUT_ID;
   long listener = cx_sys(seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE_RECV, program);
   return listener == -EINVAL ? cx_sys(seccomp, SECCOMP_SET_MODE_FILTER, flags, program) : listener;
 }

@@ -4,6 +4,7 @@
  * address that the watch does not exempt, and so reaches the keeper. */
 #include <sys/random.h>
 
+#include "libclosurex/core/threads.h"
 #include "libclosurex/emulate/seed/calls.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
@@ -23,8 +24,10 @@ __attribute__((weak)) void static_clock(void) __asm__("__clock_gettime");
 /* A child has a copy of our state, or even shares it. */
 static int find_caller(const struct cx_state *state) {
   if (cx_noted(CX_NOTE_CHILD) && cx_sys(getpid) != state->pid) return CX_DESCENDANT;
-  return cx_noted(CX_NOTE_THREAD) && cx_thread_pointer() != state->thread_pointer ? CX_OTHER_THREAD
-                                                                                  : CX_MAIN_THREAD;
+  if (!cx_noted(CX_NOTE_THREAD) || cx_thread_pointer() == state->thread_pointer)
+    return CX_MAIN_THREAD;
+  CX_EACH_THREAD(thread) if (thread->pointer == cx_thread_pointer()) return CX_KEPT_THREAD;
+  return CX_OTHER_THREAD;
 }
 
 static bool is_ahead_of_snapshot(const struct cx_state *state) {

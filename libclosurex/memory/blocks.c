@@ -212,28 +212,40 @@ static size_t count_group(struct cx_block *block, size_t first, const uint64_t *
   return may_be_huge && resident == count ? fresh == HUGE_PAGE : fresh;
 }
 
-void cx_block_count(struct cx_block *block) {
-  if (block->kind == CX_BLOCK_PLAIN || block->resident == pages_of(block)) return;
+static bool count_part(struct cx_range part, void *context) {
+  struct cx_block *block = context;
   size_t huge = block->small_pages ? 0 : cx_state()->regions->huge_pages;
   size_t base = block->range.start / CX_PAGE, group = huge ? huge : HUGE_PAGE;
-  for (size_t page = 0; page < pages_of(block);) {
-    size_t batch = CX_MIN(pages_of(block) - page, CX_PAGEMAP_BATCH - (base + page) % HUGE_PAGE);
+  for (size_t page = part.start / CX_PAGE - base, last = part.end / CX_PAGE - base; page < last;) {
+    size_t batch = CX_MIN(last - page, CX_PAGEMAP_BATCH - (base + page) % HUGE_PAGE);
     const uint64_t *bits = cx_pagemap_read(block->range.start + page * CX_PAGE, batch);
-    if (!bits) {
-      cx_note(CX_NOTE_STRAY);
-      return;
-    }
+    if (!bits) return false;
     for (size_t end = page + batch, count = 0; page < end; page += count, bits += count) {
       count = CX_MIN(end - page, group - (base + page) % group);
       cx_state()->run.explained_faults += (int64_t)count_group(block, page, bits, count, huge);
     }
   }
+  return true;
+}
+
+/* A thread's stack and its arena are large and nearly empty. */
+void cx_block_count(struct cx_block *block) {
+  if (block->kind == CX_BLOCK_PLAIN || block->resident == pages_of(block)) return;
+  bool is_sparse =
+      block->kind == CX_BLOCK_COUNTED && pages_of(block) > HUGE_PAGE && cx_pagemap_can_skip();
+  if (!(is_sparse ? cx_pagemap_each_part(block->range, count_part, block)
+                  : count_part(block->range, block)))
+    cx_note(CX_NOTE_STRAY);
 }
 
 void cx_block_make_plain(struct cx_block *block) {
   cx_block_count(block);
   forget_pages_from(block, 0);
   block->kind = CX_BLOCK_PLAIN;
+}
+
+void cx_block_stop_caching(struct cx_block *block) {
+  if (block->kind != CX_BLOCK_PLAIN) block->kind = CX_BLOCK_COUNTED;
 }
 
 void cx_block_resize(struct cx_block *block, struct cx_range range) {
@@ -272,7 +284,8 @@ static bool park(struct cx_block *block) {
   size_t size = cx_size(block->range);
   /* Another thread could write to it between the clearing and the move. */
   if (cx_noted(CX_NOTE_THREAD) && cx_state()->run.is_under_way) return false;
-  if (cx_noted(CX_NOTE_STRAY) || blocks->cached_pages + block->resident >= blocks->cache_limit)
+  if (block->kind <= CX_BLOCK_COUNTED || cx_noted(CX_NOTE_STRAY) ||
+      blocks->cached_pages + block->resident >= blocks->cache_limit)
     return false;
   if (block->kind == CX_BLOCK_RESERVE)
     return blocks->reserves_keep_pages && clear(block) && cx_reserve_park(block->range);

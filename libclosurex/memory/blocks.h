@@ -10,6 +10,7 @@
 
 enum cx_block_kind {
   CX_BLOCK_PLAIN,      /* any mapping; its pages are neither counted nor cached */
+  CX_BLOCK_COUNTED,    /* private and anonymous, but in parts or with other rights; not cached */
   CX_BLOCK_MAPPED,     /* private, anonymous and writable */
   CX_BLOCK_NO_RESERVE, /* the same with MAP_NORESERVE, which moves with the pages */
   CX_BLOCK_HEAP,       /* one step of the break */
@@ -48,6 +49,8 @@ bool cx_blocks_each(bool (*visit)(struct cx_range, void *), void *context);
 /* Credits the faults that its new pages took. Call this before any of them can vanish. */
 void cx_block_count(struct cx_block *block);
 void cx_block_make_plain(struct cx_block *block);
+/* Before a call that leaves it anonymous and in its place, but unfit for the cache. */
+void cx_block_stop_caching(struct cx_block *block);
 void cx_block_resize(struct cx_block *block, struct cx_range range);
 /* Unmaps a counted block. A heap block is left for brk() to unmap. */
 void cx_block_release(struct cx_block *block);

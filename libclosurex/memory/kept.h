@@ -1,4 +1,4 @@
-/* The bytes that no restore touches: the thread's id, its rseq area and CLOSUREX_KEEP variables. */
+/* The bytes that no restore touches: the thread's id, rseq areas and CLOSUREX_KEEP variables. */
 #ifndef LIBCLOSUREX_MEMORY_KEPT_H
 #define LIBCLOSUREX_MEMORY_KEPT_H
 

@@ -1,7 +1,9 @@
 /* Memory as a kind of state: the mappings first, then the contents of written pages. */
+#include "libclosurex/core/threads.h"
 #include "libclosurex/memory/blocks.h"
 #include "libclosurex/memory/check.h"
 #include "libclosurex/memory/hot.h"
+#include "libclosurex/memory/kept.h"
 #include "libclosurex/memory/keys.h"
 #include "libclosurex/memory/mappings.h"
 #include "libclosurex/memory/room.h"
@@ -34,6 +36,13 @@ static struct cx_outcome save(void) {
   CX_TRY(cx_keys_prepare());
   CX_TRY(cx_blocks_prepare());
   return cx_mappings_prepare();
+}
+
+/* The kernel may write an rseq area in the middle of a restore, which must not be its first write.
+ */
+static void new_runner(void) {
+  cx_regions_thaw();
+  if (cx_kept_threads()) cx_kept_mend();
 }
 
 static int64_t faults_in(const struct rusage *usage) { return usage->ru_minflt + usage->ru_majflt; }
@@ -72,8 +81,8 @@ const struct cx_kind cx_memory_kind = {CX_MAPS | CX_SETS_ATTRIBUTE,
                                        CX_MAPS,
                                        on_call,
                                        save,
-                                       cx_regions_thaw,
-                                       restore,
-                                       cx_store_tidy,
+                                       new_runner,
+                                       .restore = restore,
+                                       .recover = cx_store_tidy,
                                        .check_self = check_break,
                                        .check = cx_memory_compare};

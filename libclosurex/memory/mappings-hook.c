@@ -8,6 +8,7 @@
 
 #define SMALL_FILE (128 * CX_PAGE) /* enough for a UTF-8 locale's character classes */
 #define SMALL_WIPE (512 * CX_PAGE)
+#define DENSE_WIPE (32 * CX_PAGE) /* above this, only pages that are there are touched */
 #define WORTH_COPYING (8 * CX_MIB)
 
 /* The old region that holds `range`, if the run has not changed that part of it. */
@@ -37,7 +38,12 @@ static bool change_part_of_new_mapping(const struct cx_call *call, struct cx_ran
                                        long *result) {
   struct cx_block *block = mapping_around(range);
   if (!block) return false;
-  cx_block_make_plain(block);
+  bool drops_pages = call->number == SYS_madvise && (int)call->arg[2] == MADV_DONTNEED;
+  if (drops_pages) cx_block_count(block);
+  if (drops_pages || call->number == SYS_mprotect)
+    cx_block_stop_caching(block);
+  else
+    cx_block_make_plain(block);
   *result = cx_make_call(call);
   return true;
 }
@@ -59,10 +65,18 @@ static bool displace(struct cx_range range, int flags) {
   return true;
 }
 
+static bool clear_page(uintptr_t address, uint64_t bits, void *context) {
+  (void)bits;
+  (void)context;
+  cx_reset_page((void *)address, NULL, false);
+  return true;
+}
+
 /* Stands in for discarding old anonymous pages, which sanitizers do to their shadow. */
 static bool wipe(struct cx_range range) {
   if (!intact_memory(range) || cx_size(range) > SMALL_WIPE) return false;
-  cx_zero((void *)range.start, cx_size(range));
+  if (cx_size(range) <= DENSE_WIPE || !cx_pagemap_each(range, clear_page, NULL))
+    cx_zero((void *)range.start, cx_size(range));
   return true;
 }
 
@@ -87,7 +101,8 @@ static bool serve_mmap(const struct cx_call *call, struct cx_range range, long *
   *result = cx_make_call(call);
   if (cx_failed(*result)) return true;
   range = (struct cx_range){*result, *result + range.end};
-  cx_blocks_add(range, ordinary ? kind_for(flags) : CX_BLOCK_PLAIN);
+  bool is_private = (flags & ~(MAP_NORESERVE | MAP_STACK)) == CX_ANONYMOUS;
+  cx_blocks_add(range, ordinary ? kind_for(flags) : is_private ? CX_BLOCK_COUNTED : CX_BLOCK_PLAIN);
   /* One fault maps an unknown number of file or shared pages. */
   if (cx_uses(CX_PREFAULT) && (flags & (MAP_ANONYMOUS | MAP_TYPE)) != CX_ANONYMOUS &&
       rights & PROT_READ && cx_size(range) <= SMALL_FILE)
@@ -105,7 +120,12 @@ static bool serve_munmap(const struct cx_call *call, struct cx_range range, long
     return true;
   }
   if (!from_start && !to_end) return false;
-  cx_block_make_plain(block);
+  /* malloc trims a new arena to its alignment. */
+  cx_block_count(block);
+  if (block->resident)
+    cx_block_make_plain(block);
+  else
+    cx_block_stop_caching(block);
   *result = cx_make_call(call);
   if (*result == 0 && from_start) block->range.start = range.end;
   if (*result == 0 && to_end) block->range.end = range.start;

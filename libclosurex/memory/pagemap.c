@@ -77,7 +77,8 @@ static long find_ranges(struct cx_range *range, struct found_range *found, size_
   return count;
 }
 
-bool cx_pagemap_each_sparse(struct cx_range range, cx_page_visitor *visit, void *context) {
+bool cx_pagemap_each_part(struct cx_range range, bool (*visit)(struct cx_range, void *),
+                          void *context) {
   struct found_range found[128] = {0};
   while (range.start < range.end) {
     long count = find_ranges(&range, found, CX_COUNT(found));
@@ -86,10 +87,24 @@ bool cx_pagemap_each_sparse(struct cx_range range, cx_page_visitor *visit, void 
       struct cx_range part = {found[i].start, found[i].end};
       while (i + 1 < count && found[i + 1].start - part.end < BRIDGED_GAP)
         part.end = found[++i].end;
-      if (!cx_pagemap_each(part, visit, context)) return false;
+      if (!visit(part, context)) return false;
     }
   }
   return true;
+}
+
+struct walk {
+  cx_page_visitor *visit;
+  void *context;
+};
+
+static bool walk_part(struct cx_range part, void *context) {
+  const struct walk *walk = context;
+  return cx_pagemap_each(part, walk->visit, walk->context);
+}
+
+bool cx_pagemap_each_sparse(struct cx_range range, cx_page_visitor *visit, void *context) {
+  return cx_pagemap_each_part(range, walk_part, &(struct walk){visit, context});
 }
 
 long cx_populate(struct cx_range range, int advice) {

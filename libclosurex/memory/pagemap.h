@@ -25,6 +25,9 @@ const uint64_t *cx_pagemap_read(uintptr_t start, size_t pages);
 bool cx_pagemap_each(struct cx_range range, cx_page_visitor *visit, void *context);
 /* Skips what has no page tables, and may skip file pages. Needs cx_pagemap_can_skip(). */
 bool cx_pagemap_each_sparse(struct cx_range range, cx_page_visitor *visit, void *context);
+/* The same by ranges, which may hold absent pages too. */
+bool cx_pagemap_each_part(struct cx_range range, bool (*visit)(struct cx_range, void *),
+                          void *context);
 bool cx_pagemap_can_skip(void);
 
 /* Takes a range's faults now, and counts them as explained. Returns 0 or -errno. */

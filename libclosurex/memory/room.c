@@ -54,6 +54,10 @@ bool cx_found_no_room(const struct cx_call *call, long result) {
 }
 
 static void shed(void) {
+  if (cx_kept_threads()) { /* which may be on stacks of ours */
+    cx_retire(cx_too_little_room());
+    cx_exit_now(0);
+  }
   cx_retire(cx_must_replace(CX_CAUSE_MEMORY_LIMIT));
   cx_note(CX_NOTE_SHED);
   cx_shed();
@@ -80,4 +84,9 @@ long cx_make_childs_call_with_room(const struct cx_call *call) {
   cx_state()->generation--; /* its hooks now take it for an orphan, and stay out of our memory */
   cx_shed();
   return cx_make_call(call);
+}
+
+struct cx_outcome cx_too_little_room(void) {
+  return cx_must_fork("ClosureX's own memory leaves a run too little of its limit", 0,
+                      "raise afl-fuzz's -m, or the program's own limit");
 }

@@ -13,5 +13,6 @@ long cx_make_call_with_room(const struct cx_call *call);
 bool cx_is_crowded_out(const struct cx_call *call);
 /* The same in a child with memory of its own, which has no use for ours. */
 long cx_make_childs_call_with_room(const struct cx_call *call);
+struct cx_outcome cx_too_little_room(void);
 
 #endif

@@ -3,10 +3,12 @@
  * which lies on a stack of ours that nothing restores and no run reaches. */
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/policy/policy.h"
+#include "libclosurex/process/process.h"
 
 static void stay_frozen(void *stop) {
   struct cx_state *state = cx_state();
   state->frozen(stop);
+  cx_threads_let_go();
   cx_enter_program(state->frame, &state->run.way_back);
 }
 
@@ -15,6 +17,7 @@ void cx_freeze_at(ucontext_t *frame, const char *stop) {
   cx_loan_end(frame);
   state->frame = frame;
   state->carried_micros = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  state->carried_thread_micros = cx_clock(CLOCK_THREAD_CPUTIME_ID);
   state->gate.is_open = false;
   cx_work_aside(stay_frozen, (void *)stop);
   __builtin_unreachable();
@@ -27,6 +30,7 @@ static void freeze_here(int number, siginfo_t *info, void *frame) {
 }
 
 struct cx_outcome cx_freeze(cx_frozen *frozen) {
+  if (!cx_threads_gather()) return cx_must_move("has a thread that cannot be stopped");
   CX_TRY(cx_need_memory(cx_loan_prepare()));
   cx_state()->frozen = frozen;
   long result = cx_has_shadow_stack() ? -EOPNOTSUPP : cx_loan_begin(NULL);
@@ -40,4 +44,6 @@ struct cx_outcome cx_freeze(cx_frozen *frozen) {
                                     "allow sigaltstack and tkill, and switch off shadow stacks");
 }
 
-void cx_expect_program(bool is_expected) { cx_state()->gate.is_open = is_expected; }
+void cx_expect_program(bool is_expected) {
+  cx_state()->gate.is_open = cx_state()->expects_program = is_expected;
+}

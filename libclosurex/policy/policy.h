@@ -22,7 +22,7 @@ _Noreturn void cx_freeze_at(ucontext_t *frame, const char *stop);
 
 extern const struct cx_policy cx_startup_policy;
 
-bool cx_startup_begin(const struct stat *input, unsigned call_limit, bool with_channels);
+bool cx_startup_begin(const struct cx_trace *trace);
 /* Lets it run on to its first reading of a clock. False if there is no memory. */
 bool cx_startup_guard_clocks(bool with_seconds);
 /* At a fault: whether it was a call of time() that may be made; the frame then makes it. */
@@ -35,6 +35,14 @@ bool cx_startup_may_have_read_clock(void);
 bool cx_startup_used_channels(void);
 /* Before a run: writes what start-up wrote to standard output and standard error. */
 void cx_startup_replay_output(void);
+
+/* ---- startup-threads.c ---- */
+
+/* Whether it is a call by which a new thread sets itself up. */
+bool cx_startup_thread_may(const struct cx_call *call);
+/* At a call that would end the trace: starts a thread, or parks or ends the one that makes it.
+ * False if it is for the main thread to freeze at. */
+bool cx_startup_serve_threads(const struct cx_call *call, ucontext_t *frame, bool may_start);
 
 /* ---- startup-channels.c ---- */
 

@@ -4,7 +4,7 @@
 
 /* A hook cannot make these for the program: they concern its stack, or may shut the keeper out. */
 #define KEEPER_ONLY                                                                                \
-  (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_SETS_THREAD | CX_STARTS_TASK | \
+  (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK |    \
    CX_ENDS_TASK | CX_LASTING)
 
 bool cx_is_always_watched(uint32_t effects) {
@@ -65,7 +65,8 @@ struct cx_verdict cx_route(struct cx_call *call) {
   call->effects = cx_effects(call);
   if (call->reported) return ask_kinds(call);
   if (state->policy && serve_under_policy(call, &result)) return cx_answer(result);
-  if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY)
+  if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY ||
+      (call->effects & CX_SETS_THREAD && call->caller != CX_OTHER_THREAD))
     return CX_PASSED;
   struct cx_verdict verdict = ask_kinds(call);
   if (verdict.action == CX_REFUSE) return CX_PASSED;

@@ -18,6 +18,7 @@ struct cx_sealed {
 };
 
 bool cx_sealed_prepare(void) {
+  if (cx_kept_threads()) return false;
   /* Another process could be told through shared memory to read the input file. */
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     if (cx_region_is_foreign_shared(region)) return false;
@@ -41,8 +42,10 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
   if (call->effects & CX_MAPS)
-    return cx_mapped_input_serve(&sealed->mapped_input, call, &result) && !cx_found_no_room(call, result) ? cx_answer(result)
-                                                                       : CX_REFUSED;
+    return cx_mapped_input_serve(&sealed->mapped_input, call, &result) &&
+                   !cx_found_no_room(call, result)
+               ? cx_answer(result)
+               : CX_REFUSED;
   if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
   if (call->number == SYS_futex && call->arg[0] % 4 == 0) return cx_answer(0); /* nobody waits */
   if (!(call->effects & ON_FILES)) return CX_PASSED;
@@ -72,9 +75,9 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   cx_loan_end(frame);
 }
 
-const struct cx_policy cx_sealed_policy = {CX_READS_PID | CX_READS_USAGE | CX_READS_RANDOM | CX_READS_CLOCK |
-                                               ON_FILES | CX_MAPS | CX_ON_SIGNALS | CX_SETS_TIMER |
-                                               CX_SETS_UMASK,
+const struct cx_policy cx_sealed_policy = {CX_READS_PID | CX_READS_USAGE | CX_READS_RANDOM |
+                                               CX_READS_CLOCK | ON_FILES | CX_MAPS | CX_ON_SIGNALS |
+                                               CX_SETS_TIMER | CX_SETS_UMASK,
                                            on_call, end};
 
 void cx_sealed_finish(void) {

@@ -5,23 +5,25 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
+#include "libclosurex/base/libraries.h"
+#include "libclosurex/core/remote.h"
 #include "libclosurex/descriptors/table.h"
 #include "libclosurex/emulate/held-output.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/emulate/seed/calls.h"
 #include "libclosurex/memory/mappings.h"
-#include "libclosurex/base/libraries.h"
-#include "libclosurex/core/remote.h"
 #include "libclosurex/policy/policy.h"
 #include "libclosurex/policy/startup-files.h"
 
 #define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH)
+#define OF_THREADS (CX_READS_PID | CX_SETS_THREAD | CX_SETS_OPTION)
 #define ON_CHANNELS (CX_EDITS_ANY_FD | CX_WAITS | CX_OUTSIDE)
 
 struct cx_startup {
   unsigned calls, call_limit;
   struct cx_call stop;
-  bool has_malloc_key, may_use_channels, used_channels;
+  int64_t learnt_pid_at;
+  bool has_malloc_key, may_be_personal, may_use_channels, used_channels;
   /* Its descriptors that a runner must not inherit, and the call that opened the first. */
   unsigned passing_count, passing_since;
   struct cx_startup_files files;
@@ -130,7 +132,17 @@ static bool is_safe_for_memory(const struct cx_call *call) {
   }
 }
 
+static bool may_learn_pid(struct cx_startup *startup, const struct cx_call *call) {
+  if (!startup->may_be_personal || (call->number != SYS_getpid && call->number != SYS_gettid))
+    return false;
+  if (!startup->learnt_pid_at) startup->learnt_pid_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  cx_state()->pid_asker = (pid_t)cx_sys(getpid);
+  return true;
+}
+
 static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call *call) {
+  if (call->effects & OF_THREADS)
+    return cx_pass_if(cx_startup_thread_may(call) || may_learn_pid(startup, call));
   if (startup->may_use_channels) {
     struct cx_verdict verdict = cx_startup_channels_serve(call);
     startup->used_channels |= verdict.action != CX_REFUSE;
@@ -141,8 +153,9 @@ static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call 
   if (call->effects & ON_FILES) return on_files(call);
   /* Runs must not share random bytes. But malloc asks for one word, to catch double frees with. */
   if (call->effects & CX_READS_RANDOM) {
-    bool is_mallocs = !startup->has_malloc_key && call->arg[1] == sizeof(long) && call->arg[2] == GRND_NONBLOCK &&
- cx_within((struct cx_range){call->arg[0], call->arg[0] + 1}, cx_libc().image);
+    bool is_mallocs = !startup->has_malloc_key && call->arg[1] == sizeof(long) &&
+                      call->arg[2] == GRND_NONBLOCK &&
+                      cx_within((struct cx_range){call->arg[0], call->arg[0] + 1}, cx_libc().image);
     startup->has_malloc_key = true;
     return cx_pass_if(is_mallocs);
   }
@@ -165,6 +178,11 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   if (!state->dispatch.must_end) state->startup->stop = *call;
   state->dispatch.must_end = true;
   if (!frame) return;
+  struct cx_call stop = state->startup->stop;
+  if (cx_startup_serve_threads(&stop, frame,
+                               state->startup->may_be_personal &&
+                                   state->startup->calls < state->startup->call_limit))
+    return;
   cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->policy = NULL;
   state->dispatch.is_on = state->dispatch.selector = false;
@@ -179,17 +197,18 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
 }
 
 const struct cx_policy cx_startup_policy = {CX_READS_RANDOM | ON_FILES | ON_CHANNELS | CX_MAPS |
-                                                CX_ON_SIGNALS | CX_SETS_UMASK,
+                                                CX_ON_SIGNALS | CX_SETS_UMASK | OF_THREADS,
                                             on_call, end};
 
-bool cx_startup_begin(const struct stat *input, unsigned call_limit, bool with_channels) {
+bool cx_startup_begin(const struct cx_trace *trace) {
   struct cx_startup *startup = CX_CREATE(startup);
   if (!startup) return false;
-  startup->call_limit = call_limit;
-  cx_startup_files_begin(&startup->files, input);
+  startup->call_limit = trace->call_limit;
+  startup->may_be_personal = trace->may_be_personal;
+  cx_startup_files_begin(&startup->files, &trace->input);
   startup->files.admits_random_device = cx_is_seeded();
   CX_EACH_FD(fd) if (fd->number <= 2) fd->now.ops = &standard_stream;
-  startup->may_use_channels = with_channels && cx_startup_channels_begin();
+  startup->may_use_channels = trace->with_channels && cx_startup_channels_begin();
   return true;
 }
 
@@ -200,6 +219,11 @@ void cx_startup_stop(const char *why) { cx_knock((long)why); }
 bool cx_startup_used_channels(void) { return cx_state()->startup->used_channels; }
 
 unsigned cx_startup_calls(void) { return cx_state()->startup ? cx_state()->startup->calls : 0; }
+
+int64_t cx_startup_micros_since_pid(void) {
+  int64_t since = cx_state()->startup->learnt_pid_at;
+  return since ? cx_state()->carried_micros - since : -1;
+}
 
 bool cx_startup_may_end_here(unsigned *call_limit) {
   const struct cx_startup *startup = cx_state()->startup;
@@ -212,7 +236,8 @@ void cx_append_startup_stop(char *buffer, size_t size) {
     uint32_t effects;
     const char *words;
   } meanings[] = {
-      {CX_READS_CLOCK | CX_READS_USAGE, "reads the clock; with CLOSUREX_SEED that would not matter"},
+      {CX_READS_CLOCK | CX_READS_USAGE,
+       "reads the clock; with CLOSUREX_SEED that would not matter"},
       {CX_READS_RANDOM, "asks for random bytes; with CLOSUREX_SEED that would not matter"},
       {CX_READS_PID, "asks for its process id"},
       {CX_STARTS_TASK, "starts a thread or a child"},
@@ -228,7 +253,10 @@ void cx_append_startup_stop(char *buffer, size_t size) {
       return;
     }
   cx_peek_path(call, path, sizeof path);
-  if (*path) cx_sys(stat, path, &file); else if (call->effects & CX_ON_FD) cx_sys(fstat, call->arg[0], &file);
+  if (*path)
+    cx_sys(stat, path, &file);
+  else if (call->effects & CX_ON_FD)
+    cx_sys(fstat, call->arg[0], &file);
   if (cx_same_file(&file, &startup->files.input) || !cx_call_name(call->number)) return;
   cx_append(buffer, size, "before it reads its input, the program ");
   if (*path)

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "libclosurex/core/remote.h"
+#include "libclosurex/core/threads.h"
 
 struct cx_attributes {
   long folder, umask, dumpable, group, session;
@@ -37,12 +38,13 @@ static struct cx_outcome save(void) {
   return CX_OK;
 }
 
-static bool note_prctl(unsigned long option) {
+/* Only the main thread's own settings are put back. */
+static bool note_prctl(unsigned long option, bool is_kept_thread) {
   switch (option) {
   case PR_SET_PDEATHSIG: cx_notes()->own_death_signal = true; __attribute__((fallthrough));
   case PR_SET_DUMPABLE:
   case PR_SET_NAME:
-  case PR_SET_PTRACER: cx_note(CX_NOTE_PRCTL); return true;
+  case PR_SET_PTRACER: cx_note(CX_NOTE_PRCTL); return !is_kept_thread;
   case PR_CAPBSET_READ:
   case PR_GET_CHILD_SUBREAPER:
   case PR_GET_DUMPABLE:
@@ -92,8 +94,12 @@ static bool note(const struct cx_call *call) {
   case SYS_chdir:
   case SYS_fchdir: cx_note(CX_NOTE_FOLDER); return true;
   case SYS_umask: cx_note(CX_NOTE_UMASK); return true;
-  case SYS_prctl: return (is_own_thread && resource == PR_SET_NAME) || note_prctl(resource);
-  case SYS_sched_setaffinity: return is_own_thread && (pid_t)call->arg[0] != cx_runner();
+  case SYS_prctl:
+    return (is_own_thread && resource == PR_SET_NAME) ||
+           note_prctl(resource, call->caller == CX_KEPT_THREAD);
+  case SYS_sched_setaffinity:
+    return is_own_thread && (pid_t)call->arg[0] != cx_state()->shared->main_thread &&
+           !cx_kept_thread((pid_t)call->arg[0]);
   case SYS_prlimit64:
   case SYS_setrlimit:
     if (resource < RLIM_NLIMITS) cx_notes()->limits |= 1U << resource;

@@ -3,6 +3,7 @@
 #include <sys/times.h>
 
 #include "libclosurex/core/remote.h"
+#include "libclosurex/core/threads.h"
 
 enum {
   MICROS_PER_TICK = 10000,
@@ -70,14 +71,22 @@ static long status_field(const char *name) {
   return at ? (long)cx_parse(&at, 10) : 0;
 }
 
-static int64_t remote_micros(int who) {
+/* Negative if the kernel does not say. */
+static int64_t remote_thread_micros(pid_t id) {
   char name[40], text[64];
   const char *at = text;
-  cx_format(name, "task/%d/schedstat", cx_state()->shared->main_thread);
-  if (who == RUSAGE_THREAD && (usage()->had_threads || cx_noted(CX_NOTE_THREAD)) &&
-      cx_read_file(cx_runner_file(name).text, text, sizeof text) > 0)
-    return (int64_t)cx_parse(&at, 10) / 1000;
-  return cx_clock((clockid_t)(~(unsigned)cx_runner() << 3 | SCHEDULER_TIME));
+  cx_format(name, "task/%d/schedstat", id);
+  return cx_read_file(cx_runner_file(name).text, text, sizeof text) > 0
+             ? (int64_t)cx_parse(&at, 10) / 1000
+             : -1;
+}
+
+static int64_t remote_micros(int who) {
+  bool has_threads = usage()->had_threads || cx_noted(CX_NOTE_THREAD);
+  int64_t own = who == RUSAGE_THREAD && has_threads
+                    ? remote_thread_micros(cx_state()->shared->main_thread)
+                    : -1;
+  return own >= 0 ? own : cx_clock((clockid_t)(~(unsigned)cx_runner() << 3 | SCHEDULER_TIME));
 }
 
 /* Its split between user and system time is too coarse for one run; all counts as the user's. */
@@ -112,7 +121,8 @@ static const struct rusage *start_of(int who) {
 
 static int64_t carried(int who) {
   bool has_it = cx_state()->is_personal && !usage()->used;
-  return who == RUSAGE_CHILDREN || has_it ? 0 : cx_state()->carried_micros;
+  if (who == RUSAGE_CHILDREN || has_it) return 0;
+  return who == RUSAGE_THREAD ? cx_state()->carried_thread_micros : cx_state()->carried_micros;
 }
 
 static void make_own(struct rusage *now, int who) {
@@ -150,26 +160,49 @@ static struct cx_verdict give(const struct cx_call *call, uintptr_t address, con
   return error && error != -EFAULT ? CX_REFUSED : cx_answer(error ? error : result);
 }
 
+static const struct cx_thread *kept_caller(const struct cx_call *call) {
+  if (call->caller != CX_KEPT_THREAD) return NULL;
+  return cx_kept_thread(call->reported ? call->reported : (pid_t)cx_sys(gettid));
+}
+
 static struct cx_verdict answer_clock(const struct cx_call *call) {
   int clock = (int)call->arg[0];
   bool is_thread = clock < 0 ? clock & PER_THREAD : clock == CLOCK_THREAD_CPUTIME_ID;
   pid_t whose = clock < 0 ? ~(clock >> 3) : 0;
   bool is_ours = whose ? whose == (is_thread ? cx_state()->shared->main_thread : cx_runner())
                        : !is_thread || call->caller == CX_MAIN_THREAD;
-  if (!is_ours || (clock < 0 && (clock & CLOCK_KIND) == NOT_CPU_TIME)) return CX_PASSED;
+  const struct cx_thread *kept = !is_thread ? NULL
+                                 : whose    ? cx_kept_thread(whose)
+                                            : kept_caller(call);
+  if (!(is_ours || kept) || (clock < 0 && (clock & CLOCK_KIND) == NOT_CPU_TIME)) return CX_PASSED;
   int who = is_thread ? RUSAGE_THREAD : RUSAGE_SELF;
   long result = call->reported ? 0 : cx_make_call(call);
   if (result < 0) return cx_answer(result);
   const struct timespec *raw = (const void *)call->arg[1];
-  int64_t nanos =
-      call->reported ? remote_micros(who) * 1000 : raw->tv_sec * 1000000000 + raw->tv_nsec;
-  nanos = CX_MAX(nanos + (carried(who) - micros_of(start_of(who))) * 1000, 0);
+  int64_t nanos = !call->reported
+                      ? raw->tv_sec * 1000000000 + raw->tv_nsec
+                      : (kept ? remote_thread_micros(kept->id) : remote_micros(who)) * 1000;
+  nanos += kept ? -kept->earlier_nanos : (carried(who) - micros_of(start_of(who))) * 1000;
+  nanos = CX_MAX(nanos, 0);
   struct timespec time = {nanos / 1000000000, nanos % 1000000000};
   return give(call, call->arg[1], &time, sizeof time, 0);
 }
 
+static struct cx_verdict answer_kept_thread(const struct cx_call *call,
+                                            const struct cx_thread *thread) {
+  struct rusage now = {0};
+  long result = call->reported ? 0 : cx_make_call(call);
+  if (result < 0) return cx_answer(result);
+  if (!call->reported) now = *(const struct rusage *)call->arg[1];
+  int64_t micros = call->reported ? remote_thread_micros(thread->id) : micros_of(&now);
+  now.ru_utime = as_timeval(micros - thread->earlier_nanos / 1000);
+  now.ru_stime = as_timeval(0);
+  return give(call, call->arg[1], &now, sizeof now, 0);
+}
+
 static struct cx_verdict answer_getrusage(const struct cx_call *call) {
   int who = (int)call->arg[0];
+  if (who == RUSAGE_THREAD && kept_caller(call)) return answer_kept_thread(call, kept_caller(call));
   if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN &&
       (who != RUSAGE_THREAD || call->caller != CX_MAIN_THREAD))
     return CX_PASSED;

@@ -8,6 +8,15 @@
 
 bool cx_timer_is_armed(void);
 
+/* ---- threads.c ---- */
+
+/* Parks every other thread. If that fails the program cannot go on. */
+bool cx_threads_gather(void);
+/* Lets them go on, when no snapshot is taken after all. */
+void cx_threads_let_go(void);
+/* What they have done that no snapshot can hold, or null. */
+const char *cx_threads_problem(void);
+
 /* ---- tasks.c ---- */
 
 /* In the keeper: whether the runner is its only living child. */

@@ -38,6 +38,8 @@ static struct cx_verdict on_call(const struct cx_call *call) {
     cx_notes()->signals |= CX_SIGNAL_BIT(number);
   if (call->effects & CX_SETS_SIGNAL_STACK && call->caller == CX_MAIN_THREAD)
     cx_note(CX_NOTE_SIGNAL_STACK);
+  if (call->effects & CX_SETS_SIGNAL_STACK && call->caller == CX_KEPT_THREAD)
+    cx_retire(cx_must_replace(SYS_sigaltstack));
   if (call->effects & CX_SETS_TIMER) cx_note(CX_NOTE_TIMERS);
   return CX_PASSED;
 }
@@ -59,8 +61,8 @@ static struct cx_outcome restore(void) {
     int number = __builtin_ctzl(left) + 1;
     cx_set_action(number, &signals->actions[number]);
   }
-  if (cx_state()->run.last_mask ||
-      cx_noted(CX_NOTE_TIMERS | CX_NOTE_SIGNALS | CX_NOTE_CHILD | CX_NOTE_THREAD))
+  if (cx_state()->run.last_mask || cx_notes()->threads_started ||
+      cx_noted(CX_NOTE_TIMERS | CX_NOTE_SIGNALS | CX_NOTE_CHILD | CX_NOTE_STOPPING))
     cx_drop_pending_signals();
   return CX_OK;
 }

@@ -1,11 +1,10 @@
-/* Threads and children cannot be undone, but once they have ended they leave only memory behind. */
+/* The starts and ends of threads and children. A child cannot be undone, but once it has ended it
+ * leaves only memory behind. threads.c has the rest. */
 #include <linux/sched.h>
 #include <sys/wait.h>
 
 #include "libclosurex/core/remote.h"
 #include "libclosurex/process/process.h"
-
-enum { YIELDS = 100, NAPS = 200, NAP_MICROS = 100 };
 
 static bool read_flags(const struct cx_call *call, uint64_t *flags) {
   *flags = call->number == SYS_vfork  ? CLONE_VM | CLONE_VFORK
@@ -45,7 +44,8 @@ static void stop(const struct cx_call *call) {
   if (!state->ends_at_a_stop || call->reported || (pid_t)call->arg[0] != state->pid || !cx_in_run())
     return;
   cx_set_mask(~0UL);
-  state->gate.is_open = true;
+  state->run.holds_gate = true;
+  state->gate.is_open = !cx_noted(CX_NOTE_THREAD);
   cx_exit(0);
 }
 
@@ -61,7 +61,7 @@ static struct cx_verdict on_call(const struct cx_call *call) {
     note_start(call);
   } else if (call->number == SYS_exit && call->caller == CX_OTHER_THREAD) {
     cx_notes()->threads_ended++;
-  } else if (call->effects & CX_ENDS_TASK || call->caller == CX_MAIN_THREAD) {
+  } else if (call->effects & CX_ENDS_TASK || call->caller != CX_OTHER_THREAD) {
     cx_retire(cx_must_replace((int)call->number));
   }
   return CX_PASSED;
@@ -85,19 +85,6 @@ long cx_thread_count(void) {
   return cx_stat("/proc/self/task", &info) < 0 ? -1 : (long)info.st_nlink - 2;
 }
 
-/* pthread_join() returns a moment before the thread is gone. */
-static bool threads_have_ended(void) {
-  if (cx_notes()->threads_ended < cx_notes()->threads_started) return cx_thread_count() == 1;
-  for (int tries = 0; tries < YIELDS + NAPS; tries++) {
-    if (cx_thread_count() == 1) return true;
-    if (tries < YIELDS)
-      cx_sys(sched_yield);
-    else
-      cx_sleep(NAP_MICROS);
-  }
-  return false;
-}
-
 static bool children_have_ended(void) {
   long pid = 0;
   while ((pid = cx_sys(wait4, -1, NULL, WNOHANG | __WALL)) > 0) continue;
@@ -106,17 +93,12 @@ static bool children_have_ended(void) {
 
 /* One that lives on could write to the runner, or share its pages and so hide writes. */
 static struct cx_outcome restore(void) {
-  if (cx_noted(CX_NOTE_THREAD) && !threads_have_ended())
-    return cx_must_replace(CX_CAUSE_THREAD_ALIVE);
+
   if (cx_noted(CX_NOTE_CHILD) && !children_have_ended())
     return cx_must_replace(CX_CAUSE_CHILD_ALIVE);
   /* A signal handler that has left a hook for good has left our records half written. */
   return cx_state()->gate.is_open ? cx_runner_outcome() : cx_must_replace(CX_CAUSE_INTERRUPTED);
 }
 
-static void check_self(void) {
-  if (cx_thread_count() != 1) cx_differs("the number of threads");
-}
-
 const struct cx_kind cx_tasks_kind = {CX_STARTS_TASK | CX_ENDS_TASK | CX_SETS_THREAD | CX_STOPS,
-                                      CX_STARTS_TASK | CX_ENDS_TASK, on_call, .restore = restore, .check_self = check_self};
+                                      CX_STARTS_TASK | CX_ENDS_TASK, on_call, .restore = restore};

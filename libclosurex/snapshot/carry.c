@@ -126,6 +126,7 @@ static const char *find_personal(void) {
   int is_reaper = 0, death_signal = SIGKILL;
   char status[2048];
   pid_t pid = (pid_t)cx_sys(getpid);
+  if (cx_kept_threads()) return "has threads";
   cx_stat("/proc/self", &proc);
   cx_sys(prctl, PR_GET_CHILD_SUBREAPER, &is_reaper);
   cx_sys(prctl, PR_GET_PDEATHSIG, &death_signal);
@@ -143,12 +144,12 @@ static const char *find_personal(void) {
 }
 
 static const char *find_problem(void) {
-  const char *problem = NULL;
+  const char *problem = cx_threads_problem();
   uint64_t pending = 0;
   struct cx_range hidden = cx_state()->hidden_fds;
   for (uintptr_t fd = hidden.start; fd < hidden.end; fd++)
     if (cx_sys(fcntl, fd, F_GETFD) < 0) return "has closed every descriptor";
-  if (cx_thread_count() != 1) return "has started a thread";
+  if (problem) return problem;
   if (has_children()) return "has started a child process";
   if (has_timers()) return "has set a timer";
   if (cx_sys(rt_sigpending, &pending, sizeof pending) == 0 && pending)
@@ -179,7 +180,7 @@ struct cx_outcome cx_can_carry(bool ran_freely, const char **personal) {
   /* In a fork handler, that is. A persistent harness's iterations share such values anyway. */
   if (!ran_freely && cx_state()->value_asker == cx_sys(getpid))
     return cx_must_move("has read the clock or random bytes");
-  if (may_have_changed_channels(ran_freely) && !cx_channels_carry())
+  if (may_have_changed_channels(ran_freely) && !cx_channels_carry(ran_freely))
     return cx_must_move("has a pipe, a socket or the like that cannot be put back exactly");
   *personal = find_personal();
   return CX_OK;

@@ -7,12 +7,14 @@
 #include "libclosurex/snapshot/supervisor.h"
 
 extern const struct cx_kind cx_tasks_kind, cx_attributes_kind, cx_descriptors_kind, cx_memory_kind,
-    cx_cputime_kind, cx_signals_kind, cx_credentials_kind, cx_leftovers_kind, cx_rollback_kind;
+    cx_cputime_kind, cx_signals_kind, cx_credentials_kind, cx_leftovers_kind, cx_rollback_kind,
+    cx_threads_kind;
 
 /* In the order in which they see a call, are saved and are restored. */
 static const struct cx_kind *const kinds[] = {
     &cx_remote_kind,
-    &cx_tasks_kind, /* nothing can be restored while they run */
+    &cx_threads_kind, /* nothing can be restored while they run */
+    &cx_tasks_kind,
     &cx_credentials_kind,
     &cx_attributes_kind, /* a run's limits may forbid the rest */
     &cx_descriptors_kind,

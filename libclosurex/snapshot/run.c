@@ -4,12 +4,12 @@
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
 
-struct cx_outcome cx_startup_trace(const struct stat *input, unsigned call_limit,
-                                   bool with_channels, bool with_seconds, cx_frozen *frozen) {
+struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *frozen) {
   if (cx_thread_count() != 1) return cx_must_move("a fork handler has started a thread");
   if (cx_has_shadow_stack() || !cx_loan_prepare() || cx_loan_begin(NULL) < 0)
     return cx_must_move("start-up cannot be traced");
-  if (cx_dispatch_prepare() < 0 || !cx_startup_begin(input, call_limit, with_channels) || !cx_startup_guard_clocks(with_seconds)) {
+  if (cx_dispatch_prepare() < 0 || !cx_startup_begin(trace) ||
+      !cx_startup_guard_clocks(trace->with_seconds)) {
     cx_loan_end(NULL);
     return cx_must_move("syscall user dispatch (Linux 5.11) is missing");
   }

@@ -3,7 +3,9 @@
 #include <sys/ioctl.h>
 
 #include "libclosurex/core/remote.h"
+#include "libclosurex/core/threads.h"
 #include "libclosurex/intercept/intercept.h"
+#include "libclosurex/memory/room.h"
 #include "libclosurex/memory/store.h"
 #include "libclosurex/policy/policy.h"
 #include "libclosurex/process/process.h"
@@ -57,8 +59,9 @@ static struct cx_verdict judge(const struct seccomp_notif *report) {
                          .reported = (pid_t)report->pid};
   cx_copy(call.arg, report->data.args, sizeof call.arg);
   if (call.reported != cx_state()->shared->main_thread)
-    call.caller =
-        cx_sys(tgkill, cx_runner(), call.reported, 0) < 0 ? CX_DESCENDANT : CX_OTHER_THREAD;
+    call.caller = cx_kept_thread(call.reported)                       ? CX_KEPT_THREAD
+                  : cx_sys(tgkill, cx_runner(), call.reported, 0) < 0 ? CX_DESCENDANT
+                                                                      : CX_OTHER_THREAD;
   else if (report->data.instruction_pointer == (uintptr_t)cx_knock_end)
     return cx_answer(answer_request((long)call.arg[0]));
   struct cx_counters *counters = &cx_state()->shared->counters;
@@ -67,8 +70,7 @@ static struct cx_verdict judge(const struct seccomp_notif *report) {
   if ((size_t)call.number < CX_COUNT(counters->watched)) counters->watched[call.number] += is_extra;
   struct cx_verdict verdict = cx_route(&call);
   if (verdict.action == CX_REFUSE && call.effects & CX_MAPS)
-    cx_retire(cx_must_fork("ClosureX's own memory leaves a run too little of its limit", 0,
-                           "raise afl-fuzz's -m, or the program's own limit"));
+    cx_retire(cx_too_little_room());
   else if (verdict.action == CX_REFUSE)
     cx_retire((struct cx_outcome){CX_FORK, (int)call.number, 0,
                                   "in a way that cannot be served in place",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Callable
 
-from bench import plans, sql_seeds
+from bench import habits, plans, sql_seeds
 from bench.builds import Target, clean_environment
 from bench.campaign import Campaign
 from bench.errors import BenchError
@@ -44,6 +44,12 @@ def shared_prefix(planner: Planner) -> Campaign:
     return planner.replaying(Campaign(target.command, inputs, [], {"CLOSUREX_SEED": "1"}), inputs)
 
 
+def idle_thread(planner: Planner) -> Campaign:
+    target = planner.builder.target("closurex", habits.HABITS["idle-thread"].build)
+    campaign = Campaign(target.command, target.seeds, ["-t", "1000"], {"HABIT": "idle-thread"})
+    return planner.replaying(campaign, target.seeds)
+
+
 BLOCKS = [f"block {number}" for number in range(100)]
 WORKLOADS = {
     "giftext": Workload(
@@ -61,6 +67,7 @@ WORKLOADS = {
         partial(on_heap, "some-crash", 16, [*BLOCKS, "crash"]), "prefault scan-history"
     ),
     "one-dirty": Workload(lambda p: plans.after_dirty_run(p).campaigns["after it"], "hot-cooling"),
+    "idle-thread": Workload(idle_thread, "sleeping-threads"),
     "prefix": Workload(shared_prefix, "prefix-cache"),
 }
 

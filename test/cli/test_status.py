@@ -31,7 +31,7 @@ def test_every_cause_has_its_own_cure(tmp_path):
               "pid-in-file stopped").split()
     found = described(instance(tmp_path, replaced_by=" ".join(f"{cause}=1" for cause in causes)))
     assert len({cause["cure"] for cause in found["stats"]["replaced_by"]}) == len(causes)
-    [cause] = described(instance(tmp_path, replaced_by="credentials=1"))["stats"]["replaced_by"]
+    [cause] = described(instance(tmp_path, replaced_by="setuid=1"))["stats"]["replaced_by"]
     assert "changed its user" in cause["meaning"]
 
 

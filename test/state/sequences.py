@@ -22,9 +22,7 @@ CAUSES = {
     "create_timer": {"timer_create"},
     "end_at_once": {"exit"},
     "end_by_crash": {"crash"},
-    "join_thread": MEMORY_CALLS,  # no hook serves a run that has had a thread
     "leave_child": {"child-alive"},
-    "leave_thread": {"thread-alive", *MEMORY_CALLS},
     "limit_memory": {"memory-limit"},
     "lower_limit": {"setrlimit"},
     "protect": {"mprotect", "munmap"},

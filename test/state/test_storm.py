@@ -34,21 +34,25 @@ def draw_input(rng):
     return bytes([rng.choice(b"ahrkkkkll") if rng.random() < 0.1 else rng.randrange(30, 80)])
 
 
-@pytest.mark.parametrize("snapshot", ["main", "late"])
+@pytest.mark.parametrize("env", [{"CLOSUREX_SNAPSHOT": "main"}, {"CLOSUREX_SNAPSHOT": "late"},
+                                 {"THREADS": "1"}], ids=["main", "late", "threads"])
 @pytest.mark.parametrize("kill_signal", SIGNALS, ids=lambda number: number.name)
-def test_timeouts_at_any_moment(kill_signal, snapshot, program, seed, request, tmp_path):
+def test_timeouts_at_any_moment(kill_signal, env, program, seed, request, tmp_path):
     rng, seen = random.Random(seed), Counter()
     limit = 100e-6  # follows the length of a run, so that kills land around its end
-    with ForkServer(program("letters"), [], tmp_path, {"CLOSUREX_SNAPSHOT": snapshot},
-                    kill_signal=kill_signal) as server:
+    with ForkServer(program("letters"), [], tmp_path, env, kill_signal=kill_signal) as server:
         for index in range(request.config.getoption("--storm-runs")):
             data = draw_input(rng)
+            if "THREADS" in env and data == b"r":  # which would teach it to keep no threads
+                continue
             hurried = data == b"h" or rng.random() < 0.5
             outcome = server.run(data, rng.uniform(0, 2 * limit) if hurried else PATIENCE).outcome
             if hurried:
                 limit = min(limit * 1.02, 0.01) if outcome == "timeout" else max(limit / 1.02, 1e-6)
             assert outcome == outcome_of(data) or hurried and outcome == "timeout", f"run {index}"
             seen[outcome.split()[0]] += 1
+        server.run(b"0")
+        assert server.final_stats()["threads_kept"] == ("3" if "THREADS" in env else "0")
     assert seen.keys() == {"exit", "signal", "timeout"}
 
 

@@ -28,7 +28,9 @@ int harness_next_iteration(unsigned count) {
     if (!was_unseen) cx_exit(0);
   }
   begin_iteration();
-  if (!server_begin_iteration_unseen(count)) server_reach_loop();
+  if (server_begin_iteration_unseen(count)) return 1;
+  if (server_await_threads()) begin_iteration();
+  server_reach_loop();
   return 1;
 }
 

@@ -5,7 +5,8 @@
 #include "afl-plugin/runtime/server/server.h"
 #include "afl-plugin/runtime/server/warm-up.h"
 
-enum { WORTH_RETAKING_EVERY_SECOND = 20000 }; /* microseconds */
+/* In microseconds. */
+enum { WORTH_RETAKING_EVERY_SECOND = 20000, WORTH_A_START_UP_FOR_EACH_CRASH = 1000 };
 
 struct finding {
   struct cx_outcome obstacle;
@@ -34,7 +35,8 @@ static _Noreturn void take_snapshot(const char *place, const struct finding *fou
   cx_format(self->place, "%s", place);
   self->personal = found->personal;
   self->child = role_for(found);
-  self->missed_loops = 0;
+  self->missed_loops = self->missed_threads = 0;
+  self->kept_threads = cx_kept_threads();
   self->runs_before = server()->tally->in_place + server()->tally->replaced;
   self->lost_to_calls = 0;
   server()->tally->snapshots++;
@@ -74,9 +76,15 @@ static void frozen_at_loop(const char *stop) {
   go_on_as_ordinary();
 }
 
+static _Noreturn void stay_impersonal(void) {
+  plan()->stays_impersonal = true;
+  plan_retreat();
+}
+
 /* Halving finds the last call before the trouble began, near enough, in a few attempts. */
 static _Noreturn void try_earlier(const char *why) {
   if (prefix_give_up()) plan_retreat();
+  if (cx_kept_threads()) stay_impersonal();
   plan()->call_limit = cx_startup_calls() / 2;
   cx_format(plan()->why_limited, "%s", why);
   if (!cx_startup_calls()) plan_stay_at_origin(why);
@@ -91,6 +99,8 @@ static void frozen_late(const char *stop) {
     cx_format(self->why_limited, "it would hold a socket or /proc/self/maps open");
     plan_retreat();
   }
+  int64_t gain = cx_startup_micros_since_pid();
+  if (gain >= 0 && gain < WORTH_A_START_UP_FOR_EACH_CRASH && !cx_kept_threads()) stay_impersonal();
   if (!examine(&found, NULL, false)) try_earlier(found.why);
   if (cx_startup_knows_second() &&
       cx_clock(CLOCK_PROCESS_CPUTIME_ID) > WORTH_RETAKING_EVERY_SECOND) {
@@ -107,17 +117,26 @@ static void frozen_late(const char *stop) {
   take_snapshot(prefix_is_held() ? "message" : "late", &found);
 }
 
+/* Each snapshot would wait as long for threads that never rest. */
+static void let_threads_settle(void) {
+  enum { FIRST_PATIENCE = 1000000, LATER_PATIENCE = 2000 };
+  if (!cx_threads_settle(plan()->has_busy_threads ? LATER_PATIENCE : FIRST_PATIENCE))
+    plan()->has_busy_threads = true;
+}
+
 static void freeze(cx_frozen *frozen) {
   struct cx_outcome outcome = cx_freeze(frozen);
+  if (outcome.action == CX_MOVE) plan_retry_threads();
   if (outcome.action) plan_fall_back(outcome);
 }
 
 static bool set_out(void) {
   struct cx_outcome outcome = cx_must_move("how the program gets its input is not certain");
-  struct stat input;
-  if (input_identify(&input))
-    outcome = cx_startup_trace(&input, plan()->call_limit, server()->settings.fuzzer.is_deferred,
-                               !plan()->stops_at_time, frozen_late);
+  struct cx_trace trace = {.call_limit = plan()->call_limit,
+                           .with_channels = server()->settings.fuzzer.is_deferred,
+                           .with_seconds = !plan()->stops_at_time,
+                           .may_be_personal = !plan()->stays_impersonal};
+  if (input_identify(&trace.input)) outcome = cx_startup_trace(&trace, frozen_late);
   if (outcome.action)
     plan_stay_at_origin(outcome.what);
   else
@@ -133,14 +152,26 @@ void server_follow_plan(void) {
   }
   plan()->ages = plan()->ends_before_input = false;
   server()->set_out_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
-  if (server()->settings.fuzzer.is_persistent && !plan()->stay_at_origin)
+  if (plan()->awaits_loop && !plan()->stay_at_origin)
     cx_expect_program(true);
-  else if (plan()->stay_at_origin || !set_out())
+  else if (plan()->stay_at_origin || !set_out()) {
+    let_threads_settle();
     freeze(frozen_at_origin);
+  }
+}
+
+static bool is_bound_for_loop(void) {
+  return server() && plan()->awaits_loop &&
+         (plan()->child == CHILD_STARTING || plan()->child == CHILD_UNSEEN) &&
+         cx_sys(getppid) == server()->origin;
+}
+
+bool server_await_threads(void) {
+  if (!is_bound_for_loop() || cx_thread_count() <= 1) return false;
+  let_threads_settle();
+  return true;
 }
 
 void server_reach_loop(void) {
-  if (server() && (plan()->child == CHILD_STARTING || plan()->child == CHILD_UNSEEN) &&
-      cx_sys(getppid) == server()->origin)
-    freeze(frozen_at_loop);
+  if (is_bound_for_loop()) freeze(frozen_at_loop);
 }

@@ -170,7 +170,7 @@ static void supervise(void *child) {
              plan->farewell != FAREWELL_NONE || !wire_settle(pid, status)) {
     serve_again();
   } else if (plan->child == CHILD_RUNNER) {
-    account_lost_runner(status);
+    plan_runner_is_lost(account_lost_runner(status));
   }
 }
 

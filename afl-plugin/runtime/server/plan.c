@@ -13,6 +13,7 @@ enum {
   FIRST_LIFETIME = 50000,
   LIFETIME_COSTS = 200,
   BLAME_AFTER = 64,
+  SHORT_LIFE = 16, /* runs */
 };
 
 void plan_stay_at_origin(const char *why) {
@@ -20,14 +21,9 @@ void plan_stay_at_origin(const char *why) {
   cx_format(plan()->why_there, "%s", why);
 }
 
-void plan_prepare(void) {
+static void aim_for_input(void) {
   const struct server *self = server();
-  plan()->call_limit = UINT32_MAX;
-  cx_format(plan()->place, "none");
-  /* Its start-up's changes would stay while the main server, which takes turns with it, ran. */
-  if (self->settings.rolls_back && self->settings.fuzzer.role != SERVER_MAIN)
-    plan_stay_at_origin("only the main server may hold changes to files");
-  if (self->settings.fuzzer.is_persistent) return;
+  plan()->awaits_loop = false;
   if (self->settings.snapshot == SNAPSHOT_MAIN)
     plan_stay_at_origin("CLOSUREX_SNAPSHOT is main");
   else if (!cx_uses(CX_LATE_SNAPSHOT))
@@ -36,6 +32,16 @@ void plan_prepare(void) {
     plan_stay_at_origin("CmpLog must see the comparisons of start-up too");
   else if (input_is_mapped())
     plan_stay_at_origin("the program has mapped its input");
+}
+
+void plan_prepare(void) {
+  plan()->call_limit = UINT32_MAX;
+  cx_format(plan()->place, "none");
+  /* Its start-up's changes would stay while the main server, which takes turns with it, ran. */
+  if (server()->settings.rolls_back && server()->settings.fuzzer.role != SERVER_MAIN)
+    plan_stay_at_origin("only the main server may hold changes to files");
+  plan()->awaits_loop = server()->settings.fuzzer.is_persistent;
+  if (!plan()->awaits_loop) aim_for_input();
 }
 
 void plan_next_child(void) {
@@ -51,7 +57,7 @@ void plan_child_has_ended(void) {
   if (self->child == CHILD_TRACED && !prefix_give_up())
     plan_stay_at_origin("start-up crashed, or took over 5 seconds");
   if (self->child == CHILD_STARTING && ++self->missed_loops == MISSED_LOOPS)
-    plan_stay_at_origin("the program ends before it reaches __AFL_LOOP");
+    aim_for_input(); /* it ends, or stops itself, before it reaches __AFL_LOOP */
   if (self->child == CHILD_KEEPER && ++self->lost_keepers == LOST_KEEPERS) {
     self->forking = true;
     self->obstacle =
@@ -70,6 +76,24 @@ void plan_retreat(void) {
   cx_keeper_leave(say_lingering);
 }
 
+/* A thread may only have been caught at a bad moment. */
+void plan_retry_threads(void) {
+  struct plan *self = plan();
+  if (++self->missed_threads >= MISSED_LOOPS)
+    plan_fall_back(cx_must_fork("a thread that is older than the snapshot cannot be stopped", 0,
+                                "let it take signal 33, or start it later"));
+  plan_retreat();
+}
+
+/* Most programs join their threads at the end, say, which would cost every run a new start-up. */
+void plan_runner_is_lost(int cause) {
+  struct plan *self = plan();
+  uint64_t runs = server()->tally->in_place + server()->tally->replaced;
+  if (cause != CX_CAUSE_CRASH && cause != CX_CAUSE_KILLED &&
+      ++self->lost_start_ups > runs / SHORT_LIFE)
+    self->stays_impersonal = true;
+}
+
 void plan_give_up(struct cx_outcome obstacle) {
   plan()->obstacle = obstacle;
   plan()->forking = obstacle.action == CX_FORK;
@@ -83,7 +107,9 @@ void plan_fall_back(struct cx_outcome obstacle) {
 bool plan_needs_move(void) {
   struct plan *self = plan();
   if (warm_up_needs_errand()) return true;
-  if (account_prefers_forking() || !cx_startup_is_on_time() || prefix_needs_move()) return true;
+  if (account_prefers_forking() || !cx_startup_is_on_time() || !cx_threads_are_current() ||
+      prefix_needs_move())
+    return true;
   if (!cx_startup_is_current(&self->call_limit)) {
     cx_format(self->why_limited, "it would hold a file that changes");
     return true;

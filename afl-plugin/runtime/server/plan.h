@@ -10,11 +10,15 @@ void plan_prepare(void);
 void plan_next_child(void);
 void plan_child_has_ended(void);
 void plan_stay_at_origin(const char *why);
+/* A run has cost a runner that was its child. */
+void plan_runner_is_lost(int cause);
 
 /* ---- Its child ---- */
 
 /* Ends the child or keeper, so that the origin serves the request anew. */
 _Noreturn void plan_retreat(void);
+/* The same, after a thread could not be stopped. */
+_Noreturn void plan_retry_threads(void);
 /* From now on every run is forked; or with CX_FAIL the campaign ends. */
 void plan_give_up(struct cx_outcome obstacle);
 /* Both at once. */

@@ -46,10 +46,13 @@ struct plan {
   bool forking;               /* for good, because of `obstacle` */
   struct cx_outcome obstacle; /* or, with CX_FAIL, why the campaign ends */
   const char *personal;       /* why the snapshot is tied to its process, or null */
-  bool stay_at_origin, stops_at_time, ends_before_input;
+  size_t kept_threads;
+  bool awaits_loop, has_busy_threads;
+  bool stay_at_origin, stops_at_time, stays_impersonal, ends_before_input;
   bool ages; /* the snapshot may hold random bits, and is good until `expiry` */
-  unsigned call_limit, missed_loops, lost_keepers;
+  unsigned call_limit, missed_loops, missed_threads, lost_keepers;
   int64_t child_start, expiry, lifetime;
+  uint64_t lost_start_ups;
   uint64_t runs_before, lost_to_calls; /* before this snapshot; since it */
   struct account account;
   struct seal_account seals;

@@ -197,6 +197,7 @@ void stats_write(void) {
   put_times(&page, self->tally);
   put(&page, "input_read", "%s", use_of_input(self->tally));
   put(&page, "threads_lost", "%ld", self->threads_lost);
+  put(&page, "threads_kept", "%lu", plan->forking ? 0 : plan->kept_threads);
   put(&page, "in_the_way", "%s", plan->forking ? "" : plan->in_the_way);
   put(&page, "tied_to_process", "%s", plan->personal && !plan->forking ? plan->personal : "");
   put_files(&page);

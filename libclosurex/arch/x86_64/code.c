@@ -166,3 +166,17 @@ bool cx_may_draw_random_bits(const uint8_t *code, size_t size) {
     if (at[1] == 0xc7 && at[0] == 0x0f && at[2] >= 0xf0) return true;
   return false;
 }
+
+/* ---- Signal frames ---- */
+
+void cx_frame_repeat_call(ucontext_t *frame, const struct cx_call *call) {
+  CX_FRAME_RESULT(frame) = call->number;
+  CX_FRAME_PC(frame) -= CX_SYSCALL_LENGTH;
+}
+
+void cx_frame_skip_call(ucontext_t *frame, long result) {
+  if (CX_FRAME_PC(frame) == (uintptr_t)cx_gate)
+    CX_FRAME_PC(frame) = frame->uc_mcontext.gregs[REG_RCX];
+  CX_FRAME_PC(frame) += CX_SYSCALL_LENGTH;
+  CX_FRAME_RESULT(frame) = result;
+}

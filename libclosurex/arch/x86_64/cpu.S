@@ -27,6 +27,17 @@
   .endr
 .endm
 
+/* From the struct cx_call at %rdi. */
+.macro load_call
+  mov (%rdi), %rax
+  mov 16(%rdi), %rsi
+  mov 24(%rdi), %rdx
+  mov 32(%rdi), %r10
+  mov 40(%rdi), %r8
+  mov 48(%rdi), %r9
+  mov 8(%rdi), %rdi
+.endm
+
   .text
 
   .p2align 3
@@ -58,6 +69,23 @@ label cx_signal_return
   syscall
   ud2
 
+function cx_start_thread
+  push_all r12, r13, r14
+  mov %rsi, %r12
+  mov %rdx, %r13
+  mov %rcx, %r14
+  load_call
+  syscall
+  test %rax, %rax
+  jnz 1f
+  mov %r13, %rdi
+  mov %rsp, %rsi
+  mov %r14, %rsp
+  call *%r12
+1:
+  pop_all r14, r13, r12
+  ret
+
 label cx_own_calls_end
 
 function cx_call_with_way_back
@@ -78,13 +106,7 @@ label cx_go_back
 
 function cx_program_call
   .cfi_startproc
-  mov (%rdi), %rax
-  mov 16(%rdi), %rsi
-  mov 24(%rdi), %rdx
-  mov 32(%rdi), %r10
-  mov 40(%rdi), %r8
-  mov 48(%rdi), %r9
-  mov 8(%rdi), %rdi
+  load_call
   lea 1f(%rip), %rcx
   jmp cx_gate
 1:

@@ -74,6 +74,13 @@ static inline uint32_t cx_key_rights(void) {
 #define CX_FRAME_KEPT(frame, index)                                                                \
   ((frame)->uc_mcontext.gregs[(int[]){REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15}[index]])
 
+#define CX_FRAME_RESULT(frame) ((frame)->uc_mcontext.gregs[REG_RAX])
+
+/* Code that is executable can be read, and the two bytes lie on one page but by rare chance. */
+static inline bool cx_is_after_call(uintptr_t pc) {
+  return pc % CX_PAGE < CX_SYSCALL_LENGTH || *(const uint16_t *)(pc - CX_SYSCALL_LENGTH) == 0x050f;
+}
+
 /* For a frame that is at a system call's instruction: it goes through `gate` first. */
 static inline void cx_frame_divert(ucontext_t *frame, void (*gate)(void)) {
   frame->uc_mcontext.gregs[REG_RCX] = (greg_t)CX_FRAME_PC(frame);

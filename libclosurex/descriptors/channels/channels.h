@@ -16,7 +16,10 @@ void cx_channels_create(void);
 void cx_channels_save(bool keep_arrivals);
 /* In the origin's child, frozen at a later snapshot: saves the channels as they are now, new ones
  * included. False if that would not be exact; the program can then go on as it is. */
-bool cx_channels_carry(void);
+bool cx_channels_carry(bool with_addresses);
+/* Whether it is a socket that stays the same object, though under the fork server each run has its
+ * own. A run that closed it could not have its address again. Only `with_addresses` allows any. */
+bool cx_channel_holds_young_address(int fd);
 /* Whether the number still holds what cx_channels_renew() put there. */
 bool cx_channel_is_as_renewed(int fd, ino_t inode);
 bool cx_is_channel(int fd);

@@ -44,7 +44,8 @@ void cx_channels_renew(void) {
   take_steps(CLEAN, REFILL);
   CX_EACH_CHANNEL(channel) {
     struct stat file = {0};
-    if (!cx_state()->frame && cx_sys(fstat, channel->fd, &file) == 0) channel->first_inode = file.st_ino;
+    if (!cx_state()->frame && cx_sys(fstat, channel->fd, &file) == 0)
+      channel->first_inode = file.st_ino;
   }
 }
 
@@ -130,23 +131,26 @@ void cx_channels_save(bool keep_arrivals) {
                        "it after the snapshot");
 }
 
-/* Under the fork server each run has its own, so a run that closes it must free its address. */
-static bool keeps_a_young_socket(void) {
-  CX_EACH_CHANNEL(channel) {
-    if (channel->kind >= CX_LISTENER && cx_fd_find(channel->fd)->age == CX_YOUNG) return true;
-  }
+bool cx_channel_holds_young_address(int fd) {
+  CX_EACH_CHANNEL(channel)
+  if (channel->fd == fd) return channel->kind >= CX_LISTENER && cx_fd_find(fd)->age == CX_YOUNG;
   return false;
 }
 
-bool cx_channels_carry(void) {
+static bool keeps_a_young_socket(void) {
+  CX_EACH_CHANNEL(channel) if (cx_channel_holds_young_address(channel->fd)) return true;
+  return false;
+}
+
+bool cx_channels_carry(bool with_addresses) {
   struct cx_channels *all = cx_state()->channels;
   if (!all || all->is_inexact) return false;
   all->is_trying = true;
   describe_all(all);
-  bool is_exact = !all->is_inexact && !keeps_a_young_socket();
+  bool is_exact = !all->is_inexact && (with_addresses || !keeps_a_young_socket());
   if (is_exact) {
     save_all();
-    is_exact = !all->is_inexact && !keeps_a_young_socket();
+    is_exact = !all->is_inexact && (with_addresses || !keeps_a_young_socket());
     /* A trial, which also gives the program its channels back in case it has to go on. */
     cx_channels_renew();
   }

@@ -3,8 +3,8 @@
 //
 // inputs: a bb crash
 // outcomes: 'exit 0' 'exit 0' 'signal SIGABRT'
-// expect: thread-alive thread-alive crash
-// forked-first: 1
+// expect: in-place in-place crash
+// compare: outcome stdout
 // flags: -pthread
 #include <pthread.h>
 #include <semaphore.h>

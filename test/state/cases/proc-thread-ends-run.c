@@ -3,7 +3,7 @@
 //
 // inputs: exit crash outlive none
 // outcomes: 'exit 5' 'signal SIGSEGV' 'exit 0' 'exit 0'
-// expect: exit crash exit in-place
+// expect: in-place crash exit in-place
 // flags: -pthread
 #include <pthread.h>
 #include <stdio.h>

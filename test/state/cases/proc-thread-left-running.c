@@ -1,7 +1,7 @@
 // A thread still running when main returns does not live on into the next run.
 //
 // inputs: start watch
-// expect: thread-alive in-place
+// expect: in-place
 // flags: -pthread
 #include "case.h"
 

@@ -2,7 +2,6 @@
 //
 // expect: in-place
 // expect if timer: timer_create
-// expect if thread: thread-alive
 // variants: alarm timer lock memory-lock no-fork wipe child thread
 #include "case.h"
 

@@ -1,6 +1,9 @@
 // Does what the first byte of its input says, and tells if an earlier run left anything behind.
-// Any other byte becomes the exit status.
+// Any other byte becomes the exit status. With $THREADS, a pool is started before the input is
+// read.
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,8 +45,28 @@ static void limit_cpu(void) {
   setrlimit(RLIMIT_CPU, &limit);
 }
 
+static sem_t jobs, answers;
+static _Thread_local int jobs_done;
+
+static void *serve(void *unused) {
+  for (;;) {
+    if (sem_wait(&jobs) || jobs_done++) _exit(SPOILED);
+    sem_post(&answers);
+  }
+}
+
+static void *rest(void *unused) { return pause(), NULL; }
+
+static void use_threads(int c) {
+  if (c % 2 || c == 'l') sem_post(&jobs), sem_wait(&answers);
+  if (c == 'l') pthread_create(&(pthread_t){0}, NULL, rest, NULL);
+}
+
 int main(void) {
+  for (int i = 0; i < 3 && getenv("THREADS"); i++)
+    pthread_create(&(pthread_t){0}, NULL, serve, NULL);
   int c = getchar();
+  if (getenv("THREADS")) use_threads(c);
   if (runs++ || dup(0) != 3 || access(".", F_OK) || write(2, "", 0)) return SPOILED;
   block = memset(malloc(c % 8 ? 100 : 300000), c, 100);
   switch (c) {

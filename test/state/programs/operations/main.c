@@ -68,7 +68,7 @@ __attribute__((constructor)) static void prepare(void) {
 }
 
 static int describe(void) {
-  for (struct step step; read(0, &step, sizeof step) == sizeof step;)
+  for (struct step step; fread(&step, sizeof step, 1, stdin);)
     printf("%s(%d, %d)%s ", choose(step.choice)->name, step.a, step.b,
            is_by_assembly(&step) ? "*" : "");
   return 0;

@@ -3,6 +3,7 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -34,6 +35,36 @@ static void leave_thread(unsigned a, unsigned b) {
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static sem_t jobs, answers;
+static unsigned job, workers;
+static _Thread_local long jobs_done;
+
+// AFL++ leaves a function of such a name alone: when its loop comes round is a matter of chance.
+static void *serve(void *unused) __asm__("ign.serve");
+static void *serve(void *unused) {
+  for (;;) {
+    note(sem_wait(&jobs));
+    note(++jobs_done + pages[job % 16][0]++);
+    if (job > 250) exit(7);
+    sem_post(&answers);
+  }
+}
+
+// Started before the input is read, it is kept.
+static void call_worker(unsigned a, unsigned b) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  if (!workers++) {
+    sem_init(&jobs, 0, 0);
+    sem_init(&answers, 0, 0);
+    note(pthread_create(&(pthread_t){0}, NULL, serve, NULL));
+  }
+  job = a;
+  if (b % 4) sem_post(&jobs), sem_wait(&answers);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static void run_child(unsigned a, unsigned b) {
   int status;
   pid_t child = b % 2 ? fork() : vfork();
@@ -59,14 +90,23 @@ static void end_at_once(unsigned a, unsigned b) {
 static void end_by_crash(unsigned a, unsigned b) { a % 2 ? abort() : __builtin_trap(); }
 
 const struct operation process_operations[] = {
-    OPERATION(draw_random, 15, BEFORE_MAIN),      OPERATION(set_variable, 15, BEFORE_MAIN),
-    OPERATION(set_rounding, 10, BEFORE_MAIN),     OPERATION(print_buffered, 15, BEFORE_MAIN),
-    OPERATION(add_exit_handler, 10, BEFORE_MAIN), OPERATION(take_lock, 5, BEFORE_INPUT),
-    OPERATION(join_thread, 6, BEFORE_MAIN),       OPERATION(leave_thread, 1, AFTER_INPUT),
-    OPERATION(run_child, 4, BEFORE_INPUT),        OPERATION(create_timer, 1, BEFORE_INPUT),
-    OPERATION(set_slack, 1, BEFORE_INPUT),        OPERATION(lower_limit, 1, BEFORE_MAIN),
-    OPERATION(end_by_exit, 10, AFTER_INPUT),      OPERATION(end_at_once, 3, AFTER_INPUT),
-    OPERATION(end_by_crash, 1, AFTER_INPUT),      {0},
+    OPERATION(draw_random, 15, BEFORE_MAIN),
+    OPERATION(set_variable, 15, BEFORE_MAIN),
+    OPERATION(set_rounding, 10, BEFORE_MAIN),
+    OPERATION(print_buffered, 15, BEFORE_MAIN),
+    OPERATION(add_exit_handler, 10, BEFORE_MAIN),
+    OPERATION(take_lock, 5, BEFORE_INPUT),
+    OPERATION(join_thread, 6, BEFORE_MAIN),
+    OPERATION(leave_thread, 4, BEFORE_INPUT),
+    OPERATION(call_worker, 12, BEFORE_INPUT),
+    OPERATION(run_child, 4, BEFORE_INPUT),
+    OPERATION(create_timer, 1, BEFORE_INPUT),
+    OPERATION(set_slack, 1, BEFORE_INPUT),
+    OPERATION(lower_limit, 1, BEFORE_MAIN),
+    OPERATION(end_by_exit, 10, AFTER_INPUT),
+    OPERATION(end_at_once, 3, AFTER_INPUT),
+    OPERATION(end_by_crash, 1, AFTER_INPUT),
+    {0},
 };
 
 void observe_process(void) {

@@ -1,0 +1,48 @@
+/* Kept threads: those older than the snapshot, but for the "main" one, which was frozen. A fork
+ * loses them, so their process is the snapshot's only runner. See process/threads.c. */
+#ifndef LIBCLOSUREX_CORE_THREADS_H
+#define LIBCLOSUREX_CORE_THREADS_H
+
+#include "libclosurex/core/state.h"
+
+enum { CX_MAX_THREADS = 1024 };
+
+/* A system call that a thread is blocked in, or is about to make. The number is -1 for none. */
+struct cx_wait {
+  struct cx_call call;
+  uintptr_t sp, pc;
+};
+
+struct cx_thread {
+  pid_t id;
+  uintptr_t pointer;
+  atomic_int place;       /* enum cx_place */
+  ucontext_t *frame;      /* where every run finds it */
+  struct cx_range stack;  /* ours, to wait on between runs */
+  int64_t earlier_nanos;  /* its CPU time in earlier runs */
+  struct cx_wait wait;    /* at `frame` */
+  struct cx_sleep *sleep; /* see process/sleepers.c */
+};
+
+/* A released thread has yet to notice, and can simply be parked again. */
+enum cx_place { CX_IN_PROGRAM, CX_PARKED, CX_RELEASED };
+
+/* Shared with the keeper. */
+struct cx_threads {
+  size_t count;
+  const char *problem; /* what one of them has done that no snapshot can hold */
+  struct cx_thread all[CX_MAX_THREADS];
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `thread` is declared here */
+#define CX_EACH_THREAD(thread)                                                                     \
+  for (struct cx_thread *thread = cx_kept_threads() ? cx_state()->threads->all : NULL;             \
+       thread && thread < cx_state()->threads->all + cx_kept_threads(); thread++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline struct cx_thread *cx_kept_thread(pid_t id) {
+  CX_EACH_THREAD(thread) if (thread->id == id) return thread;
+  return NULL;
+}
+
+#endif

@@ -1,0 +1,156 @@
+/* Threads as a kind of state. Those that a run leaves are ended. Those older than the snapshot are
+ * kept: each was stopped by a signal, whose frame lies on its own stack and so is restored with the
+ * rest of memory. Every run releases them into those frames. */
+#include "libclosurex/process/process.h"
+#include "libclosurex/process/sleepers.h"
+#include "libclosurex/process/stopping.h"
+
+/* ---- Ahead of the snapshot ---- */
+
+static bool is_any_running; /* only ever set by the thread that is about to freeze */
+
+static void look_at(pid_t id) { is_any_running |= cx_wait_of(id).call.number < 0; }
+
+/* Twice in a row, since one may wake another while we look at a third. */
+bool cx_threads_settle(int64_t micros) {
+  struct cx_patience patience = {0};
+  for (int calm = 0; calm < 2 && cx_thread_count() > 1;) {
+    is_any_running = false;
+    cx_each_new_thread(look_at);
+    calm = is_any_running ? 0 : calm + 1;
+    if (!cx_give_way(&patience, micros) && !calm) return false;
+  }
+  return true;
+}
+
+static void keep(pid_t id) {
+  struct cx_thread *thread = cx_thread_add(id);
+  if (!thread) return;
+  thread->wait = cx_wait_of(id);
+  cx_signal_thread(id);
+  if (cx_await_parking(thread)) return;
+  if (cx_sys(tgkill, cx_sys(getpid), id, 0) < 0)
+    cx_state()->threads->count--;
+  else
+    cx_state()->threads->problem = CX_UNSTOPPABLE;
+}
+
+bool cx_threads_gather(void) {
+  struct cx_state *state = cx_state();
+  struct cx_patience patience = {0};
+  if (cx_thread_count() <= 1) return true;
+  struct cx_action program = cx_get_action(CX_STOP_SIGNAL);
+  /* While the gate is merely shut, taking it would fail. */
+  if (state->expects_program && !cx_take_gate()) return false;
+  while (cx_thread_count() > 1 + (long)cx_kept_threads()) {
+    cx_each_new_thread(keep);
+    if (!state->threads || cx_equal(state->threads->problem ?: "", CX_UNSTOPPABLE) ||
+        !cx_give_way(&patience, 5L * CX_THREAD_PATIENCE))
+      return false;
+  }
+  cx_set_action(CX_STOP_SIGNAL, &program);
+  cx_notes()->flags &= ~CX_NOTE_STOPPING;
+  return true;
+}
+
+void cx_threads_let_go(void) { CX_EACH_THREAD(thread) cx_release(thread); }
+
+const char *cx_threads_problem(void) {
+  if (cx_thread_count() != 1 + (long)cx_kept_threads()) return "has started a thread";
+  CX_EACH_THREAD(thread)
+  if (thread->pointer == cx_thread_pointer()) return "has a thread without data of its own";
+  return cx_kept_threads() ? cx_state()->threads->problem : NULL;
+}
+
+/* ---- Runs ---- */
+
+static struct cx_outcome save(void) {
+  cx_state()->hand_over = cx_hand_over;
+  CX_EACH_THREAD(thread) CX_TRY(cx_need_memory(cx_sleep_prepare(thread)));
+  return CX_OK;
+}
+
+static struct cx_verdict on_call(const struct cx_call *call) {
+  (void)call;
+  cx_note(CX_NOTE_DISTURBED);
+  return CX_PASSED;
+}
+
+static void release(bool sleepers) {
+  CX_EACH_THREAD(thread) {
+    if (thread->place != CX_PARKED || cx_is_sleeper(thread) != sleepers) continue;
+    cx_sleep_renew(thread);
+    cx_release(thread);
+    if (sleepers) cx_await_sleep(thread);
+  }
+}
+
+/* The sleepers first, and in order, so that a run cannot wake one that is not asleep yet. */
+static void new_run(void) {
+  if (!cx_kept_threads()) return;
+  cx_note(CX_NOTE_THREAD);
+  release(true);
+  release(false);
+}
+
+bool cx_threads_are_current(void) {
+  CX_EACH_THREAD(thread) if (cx_has_overslept(thread)) return false;
+  return true;
+}
+
+/* pthread_join() returns a moment before the thread is gone. */
+static bool end_new_threads(void) {
+  struct cx_patience patience = {0};
+  const struct cx_notes *notes = cx_notes();
+  while (notes->threads_started && cx_thread_count() != 1 + (long)cx_kept_threads()) {
+    bool is_time = (patience.tries & (patience.tries - 1)) == 0; /* one may have been starting */
+    if (is_time && (patience.tries > 1 || notes->threads_ended < notes->threads_started))
+      cx_each_new_thread(cx_signal_thread);
+    if (!cx_give_way(&patience, CX_THREAD_PATIENCE)) return false;
+  }
+  return true;
+}
+
+/* Returns whether any was still in the program, and may have woken another before it stopped. */
+static bool stop_kept_threads(bool *have_answered) {
+  uint64_t signalled[CX_MAX_THREADS / 64] = {0};
+  bool is_any = false;
+  CX_EACH_THREAD(thread) {
+    int released = CX_RELEASED;
+    size_t place = thread - cx_state()->threads->all;
+    if (thread->place == CX_PARKED ||
+        (!cx_noted(CX_NOTE_DISTURBED) &&
+         (atomic_compare_exchange_strong(&thread->place, &released, CX_PARKED) ||
+          cx_has_slept(thread))))
+      continue;
+    cx_signal_thread(thread->id);
+    signalled[place / 64] |= 1UL << place % 64;
+    is_any = true;
+  }
+  CX_EACH_THREAD(thread) {
+    size_t place = thread - cx_state()->threads->all;
+    if (signalled[place / 64] >> place % 64 & 1)
+      *have_answered = *have_answered && cx_await_parking(thread);
+    if (thread->place == CX_PARKED && (signalled[place / 64] >> place % 64 & 1))
+      cx_sleep_end(thread);
+  }
+  return is_any;
+}
+
+static struct cx_outcome restore(void) {
+  bool have_answered = true;
+  if (!cx_noted(CX_NOTE_THREAD)) return CX_OK;
+  do have_answered = end_new_threads();
+  while (have_answered && stop_kept_threads(&have_answered) && have_answered);
+  if (!have_answered) return cx_must_replace(CX_CAUSE_THREAD_ALIVE);
+  cx_state()->gate.is_open |= cx_state()->run.is_handed_over;
+  return cx_runner_outcome();
+}
+
+static void check_self(void) {
+  if (cx_thread_count() != 1 + (long)cx_kept_threads()) cx_differs("the number of threads");
+}
+
+const struct cx_kind cx_threads_kind = {CX_DISTURBS,        .on_call = on_call,
+                                        .save = save,       .new_run = new_run,
+                                        .restore = restore, .check_self = check_self};
