@@ -45,6 +45,13 @@ static bool has_used_shared_memory(void) {
   return total > origin_shared_bytes;
 }
 
+/* From glibc 2.41 getrandom() makes no call that a hook sees, but a fork has emptied its state. */
+static bool has_asked_for_values(void) {
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
+    if (region->droppable && region->resident) return true;
+  return cx_state()->value_asker == cx_sys(getpid);
+}
+
 static bool has_timers(void) {
   char text[8];
   return cx_timer_is_armed() || cx_read_file("/proc/self/timers", text, sizeof text) > 0;
@@ -178,7 +185,7 @@ struct cx_outcome cx_can_carry(bool ran_freely, const char **personal) {
   if (has_used_shared_memory()) return cx_must_move("has mapped or used shared memory");
   if (cx_startup_may_have_read_clock()) return cx_must_move("has read the clock");
   /* In a fork handler, that is. A persistent harness's iterations share such values anyway. */
-  if (!ran_freely && cx_state()->value_asker == cx_sys(getpid))
+  if (!ran_freely && has_asked_for_values())
     return cx_must_move("has read the clock or random bytes");
   if (may_have_changed_channels(ran_freely) && !cx_channels_carry(ran_freely))
     return cx_must_move("has a pipe, a socket or the like that cannot be put back exactly");
