@@ -10,7 +10,7 @@ pytestmark = pytest.mark.skipif(afl_version() < (5, 0), reason="needs the -w of 
 @pytest.mark.parametrize("options", [[], ["-L"]], ids=["alone", "after-L"])
 def test_the_second_binary_gets_each_input_and_leaves_the_map_alone(options, build, scripted):
     second = build("program.c", "-fsanitize=address")
-    campaign = scripted([build("program.c"), "@@"], "a b e f", until=STATS,
+    campaign = scripted([build("program.c")], "a b e f", until=STATS,
                         options=["-z", *options, "-w", second])
     assert campaign.findings() == found("a b e f")
     assert campaign.closurex_stats()["input"] == "file"

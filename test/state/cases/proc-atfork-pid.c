@@ -3,6 +3,7 @@
 // inputs: a crash
 // outcomes: 'exit 0' 'signal SIGABRT'
 // expect: in-place crash
+// needs: hooks
 // settings: main
 // variants: pid thread assembly text
 #include "case.h"
