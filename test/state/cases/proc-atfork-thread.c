@@ -1,6 +1,6 @@
 // A worker thread that a pthread_atfork child handler starts again serves every run.
 //
-// expect: forked
+// expect: in-place
 // settings: auto
 // flags: -pthread
 #include "case.h"
