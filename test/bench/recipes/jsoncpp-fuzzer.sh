@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # JsonCpp's own libFuzzer harness, in C++: many small allocations, exceptions.
-debian_source libjsoncpp
+debian_source --upstream libjsoncpp
 for source in src/lib_json/json_{reader,value,writer}.cpp src/test_lib_json/fuzz.cpp; do
     "$CXX" -O2 -Iinclude -c "$source"
 done
