@@ -53,6 +53,8 @@ spec:
           command: [closurex, fuzz]
           args: [--no-sandbox, -V, "86400", -i, seeds, -o, /shared/out, --bundles, /shared/bundles,
                  --, ./program, "@@"]
+          env:
+            - {name: CLOSUREX_JOURNAL, value: /tmp/journal} # the usual place is read-only here
           resources:
             limits:
               cpu: "4"

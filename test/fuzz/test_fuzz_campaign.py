@@ -11,11 +11,14 @@ from pathlib import Path
 
 import pytest
 from launcher import Launcher, fuzzers_of, processes_of, run
+from support import paths
+from support.build import cached_program
 from support.processes import wait_for
 from support.sandbox import fake_bubblewrap, needs_sandbox
 
 pytestmark = needs_sandbox
 BOTH_WAYS = pytest.mark.parametrize("way", [[], ["--no-sandbox"]], ids=["sandbox", "none"])
+REAL_FILES = {"CLOSUREX_FILES": "real"}  # so that only the sandbox stands in the way
 
 
 @BOTH_WAYS
@@ -80,6 +83,34 @@ def test_an_instance_that_keeps_dying_is_given_up(folder):
     assert "r0-1 keeps dying, and is given up: PROGRAM ABORT : No instrumentation" in done.stderr
 
 
+def test_a_target_that_refuses_to_start_is_quoted(folder):
+    done = run(folder, "-j", "1", "./subject", env={"CLOSUREX_MODE": "quick"})
+    assert done.returncode == 2 and "The target said: CLOSUREX_MODE" in done.stderr
+
+
+@pytest.mark.parametrize("way, setting, fuzzed", [
+    ([], {}, True), (["--no-sandbox"], {}, True), ([], REAL_FILES, False)])
+def test_files_are_rolled_back_between_runs(folder, way, setting, fuzzed):
+    """The program will not overwrite its output, so with real files it works only once."""
+    packer = cached_program(paths.ROOT / "test/files/programs/packer.c")
+    done = run(folder, "-j", "1", "-E", "1000", *way, packer, "@@",
+               env={"CLOSUREX_JOURNAL": str(folder / "journal")} | setting)
+    assert done.returncode == 0 and ("ABRT in main" in done.stdout) == fuzzed, done.stderr
+
+
+def test_without_a_sandbox_files_are_put_back_even_if_afl_fuzz_is_killed(folder):
+    (folder / "notes").write_text("planted")
+    env = {"CARELESS": "linger", "CLOSUREX_JOURNAL": str(folder / "journal")}
+    words = ["-j", "1", "--no-triage", "--no-sandbox", "./subject", folder / "notes"]
+    with Launcher(folder, *words, env=env) as launcher:
+        wait_for(lambda: not (folder / "notes").exists(), "the run to delete the file")
+        (fuzzer,) = fuzzers_of(folder)
+        launcher.process.send_signal(signal.SIGINT)
+        os.kill(fuzzer, signal.SIGKILL)
+        launcher.process.wait(120)
+    assert (folder / "notes").read_text() == "planted" and processes_of(folder) == {}
+
+
 def test_the_time_limit_and_a_warning(folder):
     done = run(folder, "-j", "1", "-V", "1", "--no-triage", "./subject")
     assert done.returncode == 0 and "it forks" not in done.stdout and processes_of(folder) == {}
@@ -97,6 +128,17 @@ def test_the_warnings_of_status_are_shown_and_damaged_figures_do_no_harm(folder)
         done = run(folder, "-j", "1", "-E", "1", "--no-triage", "./subject",
                    env={"PATH": f"{folder}/bin:{os.environ['PATH']}", "STATS": text})
         assert done.returncode == 0 and phrase in done.stdout
+
+
+def test_a_first_find_shows_before_afl_fuzz_tells_of_it(folder):
+    (folder / "bin").mkdir()
+    (folder / "bin/afl-fuzz").write_text('#!/bin/sh\ncd "$2/main"; mkdir queue; >"queue/$NAME"\n')
+    (folder / "bin/afl-fuzz").chmod(0o755)
+    for out, name, phrase in [("a", "id:000001,src:000000", "last find 0:00:0"),
+                              ("b", "id:000000,time:0,orig:a", "last find none yet")]:
+        done = run(folder, "-j", "1", "-E", "1", "--no-triage", "-o", out, "./subject",
+                   env={"PATH": f"{folder}/bin:{os.environ['PATH']}", "NAME": name})
+        assert phrase in done.stdout
 
 
 def test_a_terminal_gets_a_table(folder):
@@ -132,7 +174,7 @@ def test_a_careless_target_does_harm_only_without_the_sandbox(folder, host_folde
     with socket.create_server(("127.0.0.1", 0)) as listener:
         done = run(folder, "-j", "1", "-E", "3000", "--no-triage", *way, "./subject", *planted,
                    folder / "out/main/crashes/*", str(listener.getsockname()[1]),
-                   env={"CARELESS": "yes"})
+                   env={"CARELESS": "yes"} | REAL_FILES)
         reached = bool(select.select([listener], [], [], 0)[0])
     assert done.returncode == 0, done.stderr
     assert reached == bool(way)
@@ -143,7 +185,8 @@ def test_a_careless_target_does_harm_only_without_the_sandbox(folder, host_folde
 @pytest.mark.parametrize("overlays", [True, False], ids=["overlays", "old-bubblewrap"])
 def test_a_full_working_folder_is_thrown_away(folder, overlays):
     script = f'case "$*" in *--tmp-overlay*) exit 1; esac; exec {shutil.which("bwrap")} "$@"'
-    env = {"CARELESS": "fill"} | ({} if overlays else fake_bubblewrap(folder / "bin", script))
+    env = {"CARELESS": "fill"} | REAL_FILES
+    env |= {} if overlays else fake_bubblewrap(folder / "bin", script)
     words = ["-j", "1", "--no-triage", "--scratch", "20", "./subject", "big"]
     with Launcher(folder, *words, env=env) as launcher:
         wait_for(lambda: launcher.log().count("main wrote more than 20 MB") >= 2, "two restarts")
@@ -153,6 +196,6 @@ def test_a_full_working_folder_is_thrown_away(folder, overlays):
 
 def test_without_a_sandbox_each_instance_still_has_a_working_folder(folder):
     done = run(folder, "-j", "1", "-E", "20", "--no-triage", "--no-sandbox", "./subject", "big",
-               env={"CARELESS": "fill", "TMPDIR": str(folder)})
+               env={"CARELESS": "fill", "TMPDIR": str(folder)} | REAL_FILES)
     assert done.returncode == 0 and not (folder / "big").exists()
     assert list(folder.glob("closurex-*")) == []

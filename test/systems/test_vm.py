@@ -19,6 +19,7 @@ from triage.triage_support import Triage, build, campaign, closurex, contents, m
 
 TESTS = Path(__file__).parent.parent
 KERNELS = [path for path in Path("/boot").glob("vmlinuz-*") if os.access(path, os.R_OK)]
+REAL_FILES = {"CLOSUREX_FILES": "real"}  # so that only the machine stands in the way
 PATIENCE = 400  # for an emulated machine on a busy host
 
 pytestmark = [
@@ -55,7 +56,7 @@ def test_a_careless_target_harms_nothing_and_reaches_nothing(folder, tmp_path, w
     with socket.create_server(("127.0.0.1", 0)) as listener, Launcher(
             folder, "--vm", *way, "-j", "1", "--no-triage", "./subject", *planted,
             folder / "out/main/crashes/*", inner / "other/queue/*", inner / ".kept/main/crashes/*",
-            str(listener.getsockname()[1]), env={"CARELESS": "yes"}) as launcher:
+            str(listener.getsockname()[1]), env={"CARELESS": "yes"} | REAL_FILES) as launcher:
         wait_for(lambda: list(folder.glob("out/.kept/main/crashes/id:0*")), "a crash", PATIENCE)
         status = closurex("status", "out/main", cwd=folder).stdout
         assert emulators_of(folder) and launcher.stop() == 0
@@ -68,7 +69,7 @@ def test_a_careless_target_harms_nothing_and_reaches_nothing(folder, tmp_path, w
 
 def test_a_full_working_folder_is_thrown_away_and_a_killed_launcher_leaves_no_machine(folder):
     words = ["--vm", "-j", "1", "--no-triage", "--scratch", "20", "./subject", "big"]
-    with Launcher(folder, *words, env={"CARELESS": "fill", "CLOSUREX_FILES": "real"}) as launcher:
+    with Launcher(folder, *words, env={"CARELESS": "fill"} | REAL_FILES) as launcher:
         wait_for(lambda: "main wrote more than 20 MB" in launcher.log(), "a restart", PATIENCE)
         wait_for(lambda: emulators_of(folder), "the next machine")
         launcher.stop(signal.SIGKILL)
@@ -83,6 +84,7 @@ def test_a_campaign_ends_with_its_bugs(folder):
         assert launcher.process.wait(PATIENCE) == 0
     assert "ABRT in main (subject.c:" in launcher.log() and "replay --vm" in launcher.log()
     (bundle,) = folder.glob("bundles/[!.]*")
+    assert "CLOSUREX_FILES=rollback" in manifest_of(bundle)["run"]["environment"]
     assert len((bundle / "input.min").read_bytes()) == 1 and not emulators_of(folder)
     done = closurex("triage", "out", cwd=folder)
     assert done.returncode == 2 and "was fuzzed in a virtual machine" in done.stderr

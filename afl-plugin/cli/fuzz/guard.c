@@ -19,7 +19,7 @@
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/recipe.h"
 
-enum { TICK_MS = 100, TAIL_BYTES = 16 << 10 };
+enum { TICK_MS = 100, REAP_MS = 10, UNDOING_MS = 10000, TAIL_BYTES = 16 << 10 };
 
 struct guard {
   const char *cwd;
@@ -50,10 +50,12 @@ static char *prepare_folders(const struct guard *guard) {
   if (!guard->scratch_mb) {
     char *temporary = make_temporary_folder();
     enter_own_folder(guard->cwd, temporary);
+    setenv("TMPDIR", temporary, true);
     return temporary;
   }
   if (chdir(guard->cwd) != 0) fail("cannot enter %s: %s", guard->cwd, strerror(errno));
   setenv("TMPDIR", "/tmp", true); // another place would be read-only
+  setenv(JOURNAL_VARIABLE, INSIDE_JOURNAL, true);
   make_folders(INSIDE "/tmp");
   return copy_string(INSIDE "/tmp");
 }
@@ -117,17 +119,33 @@ static int watch(struct guard *guard) {
   }
 }
 
-// Orphans come to us, and so do theirs.
-static void end_descendants(void) {
-  do {
+static bool is_undoing_files(const char *process) {
+  char *path = join_path(process, "comm");
+  char *name = read_file(path, 64, NULL);
+  bool undoing = name && strcmp(name, "closurex-files\n") == 0;
+  free(name);
+  free(path);
+  return undoing;
+}
+
+// Orphans come to us, and so do theirs. Rollback's last process ends by itself after the others,
+// and outside a sandbox it has real files to put back first.
+static void end_descendants(const struct guard *guard) {
+  int64_t spared_until = guard->scratch_mb ? 0 : now_ms() + UNDOING_MS;
+  for (pid_t ended = 0; ended >= 0;) {
     struct strings entries = {0};
     list_folder("/proc", &entries);
     for (size_t i = 0; i < entries.count; i++) {
       pid_t pid = (pid_t)strtol(file_name(entries.items[i]), NULL, 10);
-      if (pid > 0 && (pid_t)status_field(pid, "\nPPid:", 10) == getpid()) kill(pid, SIGKILL);
+      if (pid > 0 && (pid_t)status_field(pid, "\nPPid:", 10) == getpid() &&
+          (now_ms() > spared_until || !is_undoing_files(entries.items[i])))
+        kill(pid, SIGKILL);
     }
     strings_free(&entries);
-  } while (wait(NULL) > 0);
+    while ((ended = waitpid(-1, NULL, WNOHANG)) > 0) {
+    }
+    if (ended == 0) poll(NULL, 0, REAP_MS);
+  }
 }
 
 int guard_main(char **arguments) {
@@ -140,7 +158,7 @@ int guard_main(char **arguments) {
   setenv("AFL_TMPDIR", temporary, true);
   start_fuzzer(&guard, arguments + 2);
   int status = watch(&guard);
-  end_descendants();
+  end_descendants(&guard);
   while (read_output(&guard)) {
   }
   write_all(STDOUT_FILENO, guard.tail, guard.tail_size);

@@ -3,10 +3,14 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "afl-plugin/cli/common/files.h"
+#include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/status/instance.h"
 #include "afl-plugin/cli/status/presence.h"
 #include "afl-plugin/cli/triage/values.h"
@@ -33,10 +37,28 @@ static void measure_speed(double runs, double now, const json_t *last, json_t *r
                                             "execs_per_sec", comparable ? speed : 0));
 }
 
+// afl-fuzz would not tell of its first finds for a minute. Their names have `src:` after the id.
+static void look_for_first_finds(const char *instance, json_t *reading) {
+  if (count_at(reading, "last_find") ||
+      written_at(instance, "queue") <= written_at(instance, "fuzzer_stats"))
+    return;
+  struct strings paths = {0};
+  char *queue = join_path(instance, "queue");
+  list_folder(queue, &paths);
+  for (size_t i = 0; i < paths.count; i++) {
+    const char *name = file_name(paths.items[i]);
+    if (starts_with(strchrnul(name, ','), ",src:") && !strstr(name, "orig:"))
+      json_object_set_new(reading, "last_find", json_count((uint64_t)written_at(queue, name)));
+  }
+  strings_free(&paths);
+  free(queue);
+}
+
 static json_t *read_files(const char *instance, const json_t *last) {
   json_t *report = describe_instance(instance);
   json_t *reading = json_pack("{so}", "warnings", gather_warnings(report));
   json_object_update(reading, json_object_get(report, "fuzzer"));
+  look_for_first_finds(instance, reading);
   const json_t *server = json_object_get(report, "stats");
   if (json_is_object(server) && !text_is(report, "verdict", "stale"))
     measure_speed(decimal_at(server, "runs"), written_at(instance, "closurex_stats"), last,

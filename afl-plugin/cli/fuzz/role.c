@@ -58,6 +58,7 @@ static struct strings make_environment(const struct variety *variety) {
   struct strings environment = {0};
   for (char **entry = environ; *entry; entry++) strings_add(&environment, copy_string(*entry));
   for (size_t i = 0; i < COUNT_OF(fixed); i++) set_variable(&environment, fixed[i]);
+  if (!*(getenv(FILES_VARIABLE) ?: "")) set_variable(&environment, FILES_VARIABLE "=rollback");
   if (variety->no_trimming) set_variable(&environment, "AFL_DISABLE_TRIM=1");
   return environment;
 }

@@ -17,6 +17,8 @@
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/fuzz/guard.h"
 #include "afl-plugin/cli/fuzz/keeper.h"
+#include "afl-plugin/cli/status/messages.h"
+#include "afl-plugin/cli/status/presence.h"
 #include "afl-plugin/cli/triage/crash/sanitizer.h"
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/run/run.h"
@@ -137,6 +139,7 @@ static _Noreturn void become_guard(const struct worker *worker, int lifeline) {
 static void start(struct worker *worker) {
   keep_finds(&worker->kept, false);
   mend_instance(&worker->kept);
+  worker->logged_at = written_at(worker->kept.instance, "closurex.log");
   int ends[2];
   fflush(NULL);
   if (pipe2(ends, O_CLOEXEC) != 0 || (worker->pid = fork()) < 0)
@@ -161,6 +164,17 @@ static void remove_colours(char *text) {
   *end = '\0';
 }
 
+// If the target refuses to start, afl-fuzz can tell only that it did. Takes over `cause`.
+static char *with_last_message(const struct worker *worker, char *cause) {
+  if (written_at(worker->kept.instance, "closurex.log") == worker->logged_at) return cause;
+  json_t *messages = last_messages(worker->kept.instance);
+  const char *last = json_string_value(json_array_get(messages, json_array_size(messages) - 1));
+  char *both = last ? format("%s\nThe target said: %s", cause, last) : copy_string(cause);
+  json_decref(messages);
+  free(cause);
+  return both;
+}
+
 static char *cause_of_death(const struct worker *worker, int status) {
   int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
   if (signal > 0) return copy_string(strsignal(signal));
@@ -172,7 +186,7 @@ static char *cause_of_death(const struct worker *worker, int status) {
   if (!cause) cause = last_line_from(log, "SYSTEM ERROR");
   if (!cause) cause = last_line(log);
   free(log);
-  return cause;
+  return with_last_message(worker, cause);
 }
 
 // Whether afl-fuzz has been given a reason to end by itself.

@@ -15,9 +15,10 @@ struct worker {
   struct kept kept;
   struct recipe sandbox;
   enum worker_state state;
-  pid_t pid;       // of bubblewrap, the guard or its keeper
-  int lifeline;    // the guard's standard input; -1 once it has been asked to end
-  int64_t time_ms; // when it started, or may start again
+  pid_t pid;        // of bubblewrap, the guard or its keeper
+  int lifeline;     // the guard's standard input; -1 once it has been asked to end
+  int64_t time_ms;  // when it started, or may start again
+  double logged_at; // when its closurex.log had last been written, as it started
   int early_deaths;
 };
 

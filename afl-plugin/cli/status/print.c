@@ -159,7 +159,8 @@ static void print_restoring(const json_t *server) {
     print_line(ROW "runs start after %llu input%s, kept in %s; %llu run%s had none", "warm-up",
                warm_ups, plural(warm_ups), text_at(server, "warm_up_folder"),
                count_at(server, "cold_runs"), plural(count_at(server, "cold_runs")));
-  char *breaker = call_in_words(text_at(server, "seal_broken_by"));
+  char *breaker =
+      call_in_words(count_at(server, "seals_broken") ? text_at(server, "seal_broken_by") : "");
   if (count_at(server, "runs_sealed") || count_at(server, "seals_broken"))
     print_line(ROW "%llu runs were served from memory; %llu more had to leave it%s%s", "sealed",
                count_at(server, "runs_sealed"), count_at(server, "seals_broken"),

@@ -41,6 +41,7 @@ int main(int argc, char **argv) {
     else
       spoil(argv[i]);
   }
+  if (careless && strcmp(careless, "linger") == 0) pause();
   if ((first == 127 || first == 128 || first == 255) &&
       (careless || argc == 1 || getenv("NEEDED_SETTING")))
     abort();

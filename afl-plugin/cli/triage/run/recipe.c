@@ -8,9 +8,6 @@
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/values.h"
 
-#define FILES_VARIABLE "CLOSUREX_FILES"
-#define JOURNAL_VARIABLE "CLOSUREX_JOURNAL"
-
 json_t *recipe_to_json(const struct recipe *recipe) {
   json_t *json = json_object();
   json_object_set_new(json, "arguments", json_exact_list(&recipe->arguments));
@@ -176,7 +173,7 @@ bool rolls_back_itself(const struct recipe *recipe) {
 struct strings environment_for_run(const struct recipe *recipe, bool has_many_runs) {
   struct strings environment = {0};
   bool needs_rollback = rolls_back_itself(recipe) || (has_many_runs && rolls_back(recipe));
-  const char *journal = recipe->isolation == NO_SANDBOX ? getenv(JOURNAL_VARIABLE) : "/run/journal";
+  const char *journal = recipe->isolation == NO_SANDBOX ? getenv(JOURNAL_VARIABLE) : INSIDE_JOURNAL;
   for (size_t i = 0; i < recipe->environment.count; i++) {
     const char *entry = recipe->environment.items[i];
     if (!starts_with(entry, JOURNAL_VARIABLE "=") &&

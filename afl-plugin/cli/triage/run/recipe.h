@@ -10,9 +10,12 @@
 // Our own folder inside the sandbox.
 #define INSIDE "/run/closurex"
 #define INSIDE_SHARED INSIDE "/shared"
+#define INSIDE_JOURNAL "/run/journal" // thrown away, as are the files that it restores
 #define TOOL_ANSWER "out"
 #define SEED_VARIABLE "CLOSUREX_SEED"
 #define WARM_UP_VARIABLE "CLOSUREX_WARM_UP"
+#define FILES_VARIABLE "CLOSUREX_FILES"
+#define JOURNAL_VARIABLE "CLOSUREX_JOURNAL"
 #define PLACEHOLDER_VARIABLE "AFL_INPUT_PLACEHOLDER"
 
 enum { TRIES = 10, HANG_TRIES = 3, MOST_SECONDS = 86400, MOST_MB = 1 << 24 };
