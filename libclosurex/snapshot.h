@@ -82,9 +82,10 @@ struct cx_counters {
   uint64_t watched_calls, watched[CX_CALL_LIMIT / 2]; /* that the keeper has answered */
   int64_t watched_call_nanos;
   int64_t supervised_micros; /* of the last restore, which a forked run would have spent too */
-  bool input_was_used;       /* by a sealed run */
-  int seal_breaker;          /* one more than the last system call to break a seal; or 0 */
-  char left_files[4][256];   /* the first that runs were seen to leave behind */
+  bool has_traced_threads;
+  bool input_was_used;     /* by a sealed run */
+  int seal_breaker;        /* one more than the last system call to break a seal; or 0 */
+  char left_files[4][256]; /* the first that runs were seen to leave behind */
   uint32_t hot_pages, program_page_count;
   uintptr_t program_pages[256]; /* the executable's hot pages, as linked */
 };
@@ -302,8 +303,9 @@ struct cx_input {
 int cx_run(const struct cx_input *input);
 /* How many system calls the last run was spared; -1 unless it stayed sealed to its end. */
 int cx_sealed_calls(void);
-/* Between runs: false if a kept thread may have woken meanwhile. The runner must then exit. */
-bool cx_threads_are_current(void);
+/* Before a run: whether a kept thread may have woken since the restore, which must then be
+ * repeated. */
+bool cx_threads_need_restoring(bool was_signalled);
 /* Puts the process back. If that fails the runner is retired, and must exit. */
 bool cx_restore(void);
 /* Marks the runner for replacement after this run, and returns false. */

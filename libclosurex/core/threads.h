@@ -20,25 +20,38 @@ struct cx_thread {
   ucontext_t *frame;      /* where every run finds it */
   struct cx_range stack;  /* ours, to wait on between runs */
   int64_t earlier_nanos;  /* its CPU time in earlier runs */
+  uint64_t first_mask;    /* if a traced start-up has started it */
   struct cx_wait wait;    /* at `frame` */
   struct cx_sleep *sleep; /* see process/sleepers.c */
 };
 
-/* A released thread has yet to notice, and can simply be parked again. */
-enum cx_place { CX_IN_PROGRAM, CX_PARKED, CX_RELEASED };
+enum cx_place {
+  CX_IN_PROGRAM,
+  CX_PARKED,
+  CX_RELEASED,   /* it has yet to notice, and can simply be parked again */
+  CX_BEING_BORN, /* these two only in a traced start-up */
+  CX_IN_LINE,
+};
 
 /* Shared with the keeper. */
 struct cx_threads {
-  size_t count;
+  size_t count, used;  /* an entry whose id is 0 is free */
   const char *problem; /* what one of them has done that no snapshot can hold */
   struct cx_thread all[CX_MAX_THREADS];
 };
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `thread` is declared here */
+/* The one after `thread`, or with null the first; null after the last. */
+static inline struct cx_thread *cx_next_thread(struct cx_thread *thread) {
+  struct cx_threads *threads = cx_state()->threads;
+  if (!threads) return NULL;
+  for (thread = thread ? thread + 1 : threads->all; thread < threads->all + threads->used; thread++)
+    if (thread->id) return thread;
+  return NULL;
+}
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `thread` is declared here */
 #define CX_EACH_THREAD(thread)                                                                     \
-  for (struct cx_thread *thread = cx_kept_threads() ? cx_state()->threads->all : NULL;             \
-       thread && thread < cx_state()->threads->all + cx_kept_threads(); thread++)
-/* NOLINTEND(bugprone-macro-parentheses) */
+  for (struct cx_thread *thread = NULL; (thread = cx_next_thread(thread));)
 
 static inline struct cx_thread *cx_kept_thread(pid_t id) {
   CX_EACH_THREAD(thread) if (thread->id == id) return thread;

@@ -38,11 +38,11 @@ void cx_startup_replay_output(void);
 
 /* ---- startup-threads.c ---- */
 
-/* Whether it is a call by which a new thread sets itself up. */
-bool cx_startup_thread_may(const struct cx_call *call);
-/* At a call that would end the trace: starts a thread, or parks or ends the one that makes it.
- * False if it is for the main thread to freeze at. */
-bool cx_startup_serve_threads(const struct cx_call *call, ucontext_t *frame, bool may_start);
+/* Passes the calls by which a new thread sets itself up, and answers a wait that is over. */
+struct cx_verdict cx_startup_threads_serve(const struct cx_call *call);
+/* At a call that would end the trace: starts a thread, lets others run, or parks or ends the one
+ * that makes it. Returns whether the frame goes on; if not, it is the main thread's, to freeze. */
+bool cx_startup_switch_threads(const struct cx_call *call, ucontext_t *frame, bool may_start);
 
 /* ---- startup-channels.c ---- */
 

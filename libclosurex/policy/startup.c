@@ -141,8 +141,10 @@ static bool may_learn_pid(struct cx_startup *startup, const struct cx_call *call
 }
 
 static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call *call) {
-  if (call->effects & OF_THREADS)
-    return cx_pass_if(cx_startup_thread_may(call) || may_learn_pid(startup, call));
+  if (call->effects & OF_THREADS || (call->number == SYS_futex && call->effects)) {
+    struct cx_verdict verdict = cx_startup_threads_serve(call);
+    return verdict.action == CX_REFUSE ? cx_pass_if(may_learn_pid(startup, call)) : verdict;
+  }
   if (startup->may_use_channels) {
     struct cx_verdict verdict = cx_startup_channels_serve(call);
     startup->used_channels |= verdict.action != CX_REFUSE;
@@ -178,11 +180,14 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   if (!state->dispatch.must_end) state->startup->stop = *call;
   state->dispatch.must_end = true;
   if (!frame) return;
-  struct cx_call stop = state->startup->stop;
-  if (cx_startup_serve_threads(&stop, frame,
-                               state->startup->may_be_personal &&
-                                   state->startup->calls < state->startup->call_limit))
+  struct cx_startup *startup = state->startup;
+  struct cx_call stop = startup->stop;
+  if (cx_startup_switch_threads(&stop, frame,
+                                startup->may_be_personal && startup->calls < startup->call_limit)) {
+    state->dispatch.must_end = false;
     return;
+  }
+  startup->stop = stop;
   cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->policy = NULL;
   state->dispatch.is_on = state->dispatch.selector = false;

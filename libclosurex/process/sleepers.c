@@ -154,8 +154,7 @@ bool cx_has_slept(const struct cx_thread *thread) {
 
 bool cx_has_overslept(const struct cx_thread *thread) {
   const struct cx_sleep *sleep = thread->sleep;
-  return sleep->has_begun &&
-         cx_micros() - sleep->began > sleep->micros - sleep->micros / RENEWED_AFTER_SHARE;
+  return sleep->has_begun && cx_micros() - sleep->began > 2 * (sleep->micros / RENEWED_AFTER_SHARE);
 }
 
 void cx_sleep_end(struct cx_thread *thread) {

@@ -17,7 +17,7 @@ void cx_sleep_renew(struct cx_thread *thread);
 void cx_await_sleep(struct cx_thread *thread);
 /* Whether it has not stirred since, and will not for a while. */
 bool cx_has_slept(const struct cx_thread *thread);
-/* Between runs: whether its time may have run out. */
+/* Between runs: whether too much of its time has gone. */
 bool cx_has_overslept(const struct cx_thread *thread);
 /* Once it is parked again: brings `earlier_nanos` up to date. */
 void cx_sleep_end(struct cx_thread *thread);

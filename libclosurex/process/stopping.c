@@ -118,14 +118,21 @@ long cx_each_new_thread(void (*visit)(pid_t id)) {
 struct cx_thread *cx_thread_add(pid_t id) {
   struct cx_state *state = cx_state();
   if (!state->threads) state->threads = cx_allocate(sizeof *state->threads, true);
-  if (!state->threads || state->threads->count == CX_MAX_THREADS) return NULL;
-  uintptr_t stack = (uintptr_t)cx_allocate(THREAD_STACK, false);
+  struct cx_threads *threads = state->threads;
+  if (!threads || threads->count == CX_MAX_THREADS) return NULL;
+  struct cx_thread *thread = threads->all;
+  while (thread->id) thread++;
+  uintptr_t stack = thread->stack.start ?: (uintptr_t)cx_allocate(THREAD_STACK, false);
   if (!stack) return NULL;
-  struct cx_thread *thread = &state->threads->all[state->threads->count];
   *thread = (struct cx_thread){id, .stack = {stack, stack + THREAD_STACK}, .wait.call.number = -1};
-  atomic_thread_fence(memory_order_release);
-  state->threads->count++;
+  threads->used += thread == threads->all + threads->used;
+  threads->count++;
   return thread;
+}
+
+void cx_thread_remove(struct cx_thread *thread) {
+  thread->id = 0;
+  cx_state()->threads->count--;
 }
 
 /* It reads no clock, since a traced start-up has closed them. */

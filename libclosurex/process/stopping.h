@@ -27,6 +27,7 @@ long cx_each_new_thread(void (*visit)(pid_t id));
 
 /* Null if there is no room. */
 struct cx_thread *cx_thread_add(pid_t id);
+void cx_thread_remove(struct cx_thread *thread);
 /* False if it has ended, or does not answer. */
 bool cx_await_parking(struct cx_thread *thread);
 /* In the thread, with all signals blocked: makes `frame` the one that it is released into. */

@@ -30,7 +30,7 @@ static void keep(pid_t id) {
   cx_signal_thread(id);
   if (cx_await_parking(thread)) return;
   if (cx_sys(tgkill, cx_sys(getpid), id, 0) < 0)
-    cx_state()->threads->count--;
+    cx_thread_remove(thread);
   else
     cx_state()->threads->problem = CX_UNSTOPPABLE;
 }
@@ -93,8 +93,16 @@ static void new_run(void) {
   release(false);
 }
 
-bool cx_threads_are_current(void) {
-  CX_EACH_THREAD(thread) if (cx_has_overslept(thread)) return false;
+bool cx_threads_need_restoring(bool was_signalled) {
+  struct cx_state *state = cx_state();
+  bool is_needed = false;
+  CX_EACH_THREAD(thread)
+  is_needed |= thread->place != CX_PARKED && (was_signalled || cx_has_overslept(thread));
+  if (!is_needed) return false;
+  cx_note(CX_NOTE_THREAD | CX_NOTE_DISTURBED);
+  state->run.explained_faults = 0;
+  state->run.is_handed_over = true;
+  if (!cx_take_gate()) cx_retire(cx_must_replace(CX_CAUSE_THREAD_ALIVE));
   return true;
 }
 

@@ -56,3 +56,9 @@ def test_start_up_goes_as_far_as_is_exact(program, tmp_path, args, stop):
             server.hang_up()
     assert runs[0] == runs[1]
     assert stop in server.final_stats()["snapshot_reason"]
+
+
+def test_a_new_thread_runs_after_its_creator(program, tmp_path):
+    with ForkServer(program("early-thread"), [], tmp_path) as server:
+        assert [server.run(b"a").stdout for _ in range(3)] == [b"h"] * 3
+        assert server.final_stats()["threads_kept"] == "1"

@@ -28,6 +28,11 @@ static bool restore(bool is_first) {
   return restored;
 }
 
+static void restore_again(void) {
+  if (!cx_restore()) leave(FAREWELL_MOVE);
+  coverage_clear();
+}
+
 /* Only a sealed run can be known not to have read it. Asking the kernel is for the first few. */
 static void note_use_of_input(void) {
   enum { FIRST_FEW = 64 };
@@ -61,6 +66,7 @@ void control_loop(void) {
     if (!wire_await_request()) leave(FAREWELL_CLOSED);
     /* The fuzzer's signal was meant for the last run. */
     if (wire_follows_timeout()) cx_drop_pending_signals();
+    if (cx_threads_need_restoring(wire_follows_timeout())) restore_again();
     if (plan_needs_move()) leave(FAREWELL_MOVE);
 
     bool is_last = account_run_begins() || warm_up_ends_runner();

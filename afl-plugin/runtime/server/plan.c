@@ -54,7 +54,9 @@ void plan_next_child(void) {
 
 void plan_child_has_ended(void) {
   struct plan *self = plan();
-  if (self->child == CHILD_TRACED && !prefix_give_up())
+  if (self->child == CHILD_TRACED && cx_counters()->has_traced_threads && !self->stays_impersonal)
+    self->stays_impersonal = true; /* one may have been spinning for another */
+  else if (self->child == CHILD_TRACED && !prefix_give_up())
     plan_stay_at_origin("start-up crashed, or took over 5 seconds");
   if (self->child == CHILD_STARTING && ++self->missed_loops == MISSED_LOOPS)
     aim_for_input(); /* it ends, or stops itself, before it reaches __AFL_LOOP */
@@ -107,9 +109,7 @@ void plan_fall_back(struct cx_outcome obstacle) {
 bool plan_needs_move(void) {
   struct plan *self = plan();
   if (warm_up_needs_errand()) return true;
-  if (account_prefers_forking() || !cx_startup_is_on_time() || !cx_threads_are_current() ||
-      prefix_needs_move())
-    return true;
+  if (account_prefers_forking() || !cx_startup_is_on_time() || prefix_needs_move()) return true;
   if (!cx_startup_is_current(&self->call_limit)) {
     cx_format(self->why_limited, "it would hold a file that changes");
     return true;
