@@ -175,3 +175,16 @@ int64_t cx_clock(clockid_t clock) {
   cx_sys(clock_gettime, clock, &now);
   return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
+
+bool cx_belongs_to_system(const char *path) {
+  static const char folders[][28] = {"/etc/",
+                                     "/lib/",
+                                     "/lib64/",
+                                     "/usr/lib/",
+                                     "/usr/lib64/",
+                                     "/usr/share/",
+                                     "/sys/devices/system/cpu/"};
+  for (size_t i = 0; i < CX_COUNT(folders); i++)
+    if (cx_after(path, folders[i])) return !cx_find(path, "..");
+  return false;
+}

@@ -58,6 +58,8 @@ extern int cx_proc_folder;
 /* For a call that ends in "at": the folder to start from, with *path made relative to it. */
 int cx_folder_of(const char **path);
 long cx_stat(const char *path, struct stat *info);
+/* Whether the path lies in a folder such as /etc, whose files seldom change. */
+bool cx_belongs_to_system(const char *path);
 /* Ends the text with a NUL. */
 void cx_read_link(const char *path, char *text, size_t size);
 long cx_open(const char *path, int flags);
@@ -112,6 +114,11 @@ static inline void cx_extend(struct cx_range *hull, struct cx_range range) {
 }
 
 static inline size_t cx_size(struct cx_range range) { return range.end - range.start; }
+
+static inline bool cx_is_random_device(const struct stat *file) {
+  enum { RANDOM = 0x108, URANDOM };
+  return S_ISCHR(file->st_mode) && (file->st_rdev == RANDOM || file->st_rdev == URANDOM);
+}
 
 static inline bool cx_same_file(const struct stat *a, const struct stat *b) {
   return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

@@ -73,7 +73,8 @@ struct cx_shared {
   struct cx_notes notes;
   uint32_t generation; /* of the current runner; tells it from orphans of earlier ones */
   pid_t runner, main_thread, keeper;
-  bool has_marked_files;
+  bool has_marked_files, has_changed_system;
+  bool has_barred_privileges; /* we have set no_new_privs */
   struct cx_usage usage;
   uint32_t mailbox_count;
   struct cx_counters counters;
@@ -127,6 +128,7 @@ struct cx_state {
   bool watches_every_fd; /* the filter is older than the snapshot, and knows none of its descriptors
                           */
   bool ends_at_a_stop, expects_program;
+
   void (*hand_over)(void); /* see process/stopping.h */
   long (*vdso_clock)(clockid_t, struct timespec *);
 

@@ -157,8 +157,11 @@ long cx_filter_install(uint32_t only, bool with_exit) {
   build(&b);
   struct sock_fprog program = {b.count, b.code + CAPACITY - b.count};
   long listener = install(&program);
-  if (listener == -EACCES && cx_sys(prctl, PR_SET_NO_NEW_PRIVS, 1) == 0)
+  if (listener == -EACCES && cx_sys(prctl, PR_GET_NO_NEW_PRIVS) == 0 &&
+      cx_sys(prctl, PR_SET_NO_NEW_PRIVS, 1) == 0) {
+    cx_state()->shared->has_barred_privileges = true;
     listener = install(&program);
+  }
   return listener;
 }
 

@@ -36,6 +36,9 @@ static bool is_ahead_of_snapshot(const struct cx_state *state) {
 
 /* malloc asks for one word, to catch double frees with. */
 static bool draws_random_bytes(const struct cx_call *call) {
+  struct stat file = {0};
+  if (call->number == SYS_read)
+    return cx_sys(fstat, call->arg[0], &file) == 0 && cx_is_random_device(&file);
   return call->number == SYS_getrandom &&
          (call->arg[1] != sizeof(long) || call->arg[2] != GRND_NONBLOCK);
 }

@@ -8,20 +8,23 @@
 #define RETRIED                                                                                    \
   (CX_READS_PID | CX_SETS_CREDENTIALS | CX_READS_USAGE | CX_REPLACES_FD | CX_MAPS |                \
    CX_SETS_HANDLER | CX_SETS_SIGNAL_STACK | CX_SETS_TIMER | CX_SETS_UMASK | CX_SETS_ATTRIBUTE |    \
-   CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK | CX_ENDS_TASK | CX_CHANGES_FILE | CX_MARKS_FILE)
+   CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK | CX_ENDS_TASK | CX_CHANGES_FILE |                \
+   CX_MARKS_FILE | CX_LASTING)
 
-enum { STUB_AREA = 4 * CX_PAGE, LONGEST_PATTERN = 16 };
+enum { STUB_AREA = 6 * CX_PAGE, LONGEST_PATTERN = 16 };
 
 static bool is_retried(long number) {
   uint32_t effects = cx_row_effects(number);
-  return effects & RETRIED || (effects & CX_NAMES_FILE && !(effects & CX_MAKES_FD));
+  if (!cx_call_name(number) || effects & CX_WAITS) return false;
+  return effects & RETRIED || number == SYS_close || number == SYS_dup ||
+         (effects & CX_NAMES_FILE && !(effects & CX_MAKES_FD));
 }
 
 static bool is_worth_hooking(long number) {
   uint32_t effects = cx_possible_effects(number);
   return number < 0 || number == SYS_futex ||
          (number != SYS_exit && effects != CX_OUTSIDE && effects != CX_WAITS &&
-          !(cx_row_effects(number) & CX_LASTING));
+          (!(cx_row_effects(number) & CX_LASTING) || is_retried(number)));
 }
 
 /* Maps room for stubs within a jump's reach of the code, away from where other mappings will go. */

@@ -10,9 +10,26 @@
 #include "libclosurex/memory/scan.h"
 #include "libclosurex/memory/store.h"
 
+/* A limit holds only when the stack grows, and an earlier run may have grown it. */
+static long limit_stack(const struct cx_call *call) {
+  long result = cx_make_call(call);
+  uintptr_t in_use = cx_page_down((uintptr_t)cx_state()->gate.program_stack) - CX_PAGE;
+  const struct cx_region *stack = cx_region_around((struct cx_range){in_use, in_use + 1});
+  rlim_t limit = cx_limit(RLIMIT_STACK);
+  if (result < 0 || !stack || !stack->stack || limit >= cx_size(stack->range)) return result;
+  uintptr_t floor = CX_MIN(CX_MIN(cx_page_up(stack->range.end - limit), in_use),
+                           cx_state()->regions->stack_start);
+  if (floor > stack->range.start) cx_sys(munmap, stack->range.start, floor - stack->range.start);
+  cx_note(CX_NOTE_SCAN);
+  return result;
+}
+
 static struct cx_verdict on_call(const struct cx_call *call) {
   bool is_ours = call->caller != CX_DESCENDANT;
   unsigned resource = call->arg[call->number == SYS_prlimit64];
+  if (!(call->effects & CX_MAPS) && !call->reported && resource == RLIMIT_STACK &&
+      cx_notes()->limits)
+    return cx_answer(limit_stack(call));
   if (!(call->effects & CX_MAPS))
     return !call->reported && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
                    cx_notes()->limits

@@ -93,6 +93,7 @@ static void add(const struct cx_region *region, void *context) {
   struct cx_region *added = &regions->all[regions->count - 1];
   *added = *region;
   if (region->stack && regions->count > 1) {
+    regions->stack_start = region->range.start;
     uintptr_t lowest = region->range.end - cx_page_up(CX_MIN(cx_limit(RLIMIT_STACK), STACK_ROOM));
     added->range.start = CX_MIN(region->range.start, CX_MAX(lowest, added[-1].range.end));
   }
@@ -138,7 +139,8 @@ void cx_regions_freeze(void) {
   struct cx_regions *regions = cx_state()->regions;
   for (const struct cx_region *region = regions->all; region < cx_regions_end(); region++) {
     /* A fault must write one page, or counting faults would prove nothing. */
-    if ((region->anonymous || cx_region_is_tracked(region)) && (regions->huge_pages || region->huge))
+    if ((region->anonymous || cx_region_is_tracked(region)) &&
+        (regions->huge_pages || region->huge))
       advise(region, MADV_NOHUGEPAGE);
     /* A written page that the kernel has merged with an equal one would look unwritten. */
     if (region->mergeable) advise(region, MADV_UNMERGEABLE);

@@ -19,7 +19,8 @@ enum { CX_MAX_REGIONS = 4096 };
 /* In address order, without our own arena. The stack's range includes its room to grow. */
 struct cx_regions {
   size_t count;
-  size_t huge_pages; /* the fewest pages that a fault in a new mapping may fill at once, or 0 */
+  size_t huge_pages;     /* the fewest pages that a fault in a new mapping may fill at once, or 0 */
+  uintptr_t stack_start; /* without that room */
   bool has_fork_advice;
   struct cx_region all[CX_MAX_REGIONS];
 };

@@ -1,9 +1,10 @@
 /* A forked run would find a file as the last run left it. So each file that start-up has used gets
- * one stat between runs, but for the system's own, which we take to stay as they are. */
+ * one stat between runs, but for the system's own. Those are looked at once a second, and after a
+ * run that has changed one. */
 #include "libclosurex/policy/startup-files.h"
-#include "libclosurex/base/text.h"
+#include "libclosurex/core/state.h"
 
-enum { NULL_DEVICE = 0x103, ZERO_DEVICE = 0x105, RANDOM_DEVICE = 0x108, URANDOM_DEVICE = 0x109 };
+enum { NULL_DEVICE = 0x103, ZERO_DEVICE = 0x105 };
 enum { SETTLING_MICROS = 20000 }; /* file times move in steps of up to a clock tick */
 
 void cx_startup_files_begin(struct cx_startup_files *files, const struct stat *input) {
@@ -11,19 +12,6 @@ void cx_startup_files_begin(struct cx_startup_files *files, const struct stat *i
   cx_stat("/proc/self", &proc);
   files->proc_device = proc.st_dev;
   files->input = *input;
-}
-
-static bool belongs_to_system(const char *path) {
-  static const char folders[][28] = {"/etc/",
-                                     "/lib/",
-                                     "/lib64/",
-                                     "/usr/lib/",
-                                     "/usr/lib64/",
-                                     "/usr/share/",
-                                     "/sys/devices/system/cpu/"};
-  for (size_t i = 0; i < CX_COUNT(folders); i++)
-    if (cx_after(path, folders[i])) return !cx_find(path, "..");
-  return false;
 }
 
 /* Start-up may have looked at a symbolic link, or through it. */
@@ -48,9 +36,9 @@ static void let_settle(struct timespec time) {
   if (age > -SETTLING_MICROS && age < SETTLING_MICROS) cx_sleep(SETTLING_MICROS - age);
 }
 
-static bool admit_device(const struct cx_startup_files *files, dev_t device) {
-  bool random = device == RANDOM_DEVICE || device == URANDOM_DEVICE;
-  return (random && files->admits_random_device) || device == NULL_DEVICE || device == ZERO_DEVICE;
+static bool admit_device(const struct cx_startup_files *files, const struct stat *device) {
+  return (cx_is_random_device(device) && files->admits_random_device) ||
+         device->st_rdev == NULL_DEVICE || device->st_rdev == ZERO_DEVICE;
 }
 
 bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, unsigned call) {
@@ -61,16 +49,19 @@ bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, un
     return cx_equal(path, "/proc/filesystems") || cx_equal(path, "/proc/cpuinfo");
   if (!version.error) {
     if (cx_same_file(&info, &files->input) || info.st_dev == files->proc_device) return false;
-    if (S_ISCHR(info.st_mode)) return admit_device(files, info.st_rdev);
+    if (S_ISCHR(info.st_mode)) return admit_device(files, &info);
     if (!S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) return false;
   }
-  if (belongs_to_system(path)) return true;
+  bool is_systems = cx_belongs_to_system(path);
   for (size_t i = 0; i < files->count; i++)
     if (cx_equal(path, files->files[i].path)) return true;
   struct cx_startup_file *file = &files->files[files->count];
-  if (files->count == CX_MAX_STARTUP_FILES || cx_length(path) >= sizeof file->path ||
-      cx_after(path, "/sys/") || (!version.error && !info.st_ctim.tv_nsec)) /* whole seconds only */
+  if (files->count == CX_COUNT(files->files) || cx_length(path) >= sizeof file->path) return false;
+  if (!is_systems && (files->own_count == CX_MAX_STARTUP_FILES || cx_after(path, "/sys/") ||
+                      (!version.error && !info.st_ctim.tv_nsec))) /* whole seconds only */
     return false;
+  files->own_count += !is_systems;
+  file->is_systems = is_systems;
   let_settle(version.changed);
   let_settle(version.link_changed);
   files->count++;
@@ -80,9 +71,18 @@ bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, un
   return true;
 }
 
-const struct cx_startup_file *cx_startup_files_changed(const struct cx_startup_files *files) {
+const struct cx_startup_file *cx_startup_files_changed(struct cx_startup_files *files) {
+  enum { SYSTEM_MICROS = 1000000 };
+  bool *was_touched = &cx_state()->shared->has_changed_system,
+       with_system = *was_touched || cx_micros() > files->system_due;
+  if (with_system) {
+    files->system_due = cx_micros() + SYSTEM_MICROS;
+    *was_touched = false;
+  }
+  if (!with_system && !files->own_count) return NULL;
   for (const struct cx_startup_file *file = files->files; file < files->files + files->count;
        file++) {
+    if (file->is_systems && !with_system) continue;
     struct stat info = {0};
     struct cx_file_version now = version_of(file->path, &info);
     if (cx_common(&now, &file->version, sizeof now) != sizeof now) return file;

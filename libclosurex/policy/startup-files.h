@@ -4,15 +4,17 @@
 
 #include "libclosurex/base/os.h"
 
-enum { CX_MAX_STARTUP_FILES = 32 };
+enum { CX_MAX_STARTUP_FILES = 32, CX_MAX_SYSTEM_FILES = 1024 };
 
 struct cx_startup_files {
   struct stat input;
   dev_t proc_device;
   bool admits_random_device;
-  size_t count;
+  size_t count, own_count;
+  int64_t system_due;
   struct cx_startup_file {
     unsigned call;
+    bool is_systems;
     struct cx_file_version {
       long error;
       dev_t device;
@@ -21,13 +23,13 @@ struct cx_startup_files {
       struct timespec changed, link_changed;
     } version;
     char path[256];
-  } files[CX_MAX_STARTUP_FILES];
+  } files[CX_MAX_SYSTEM_FILES];
 };
 
 void cx_startup_files_begin(struct cx_startup_files *files, const struct stat *input);
 /* Whether start-up's call number `call` may use the path. If so, keeps an eye on it. */
 bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, unsigned call);
 /* The first that has changed, or null. */
-const struct cx_startup_file *cx_startup_files_changed(const struct cx_startup_files *files);
+const struct cx_startup_file *cx_startup_files_changed(struct cx_startup_files *files);
 
 #endif

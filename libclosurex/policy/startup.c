@@ -271,7 +271,7 @@ void cx_append_startup_stop(char *buffer, size_t size) {
 }
 
 bool cx_startup_is_current(unsigned *call_limit) {
-  const struct cx_startup *startup = cx_state()->startup;
+  struct cx_startup *startup = cx_state()->startup;
   const struct cx_startup_file *file = startup ? cx_startup_files_changed(&startup->files) : NULL;
   if (file) *call_limit = file->call;
   return !file;

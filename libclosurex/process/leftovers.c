@@ -41,10 +41,12 @@ static void note_name(const struct cx_call *call) {
   struct name *names = cx_state()->leftovers->names;
   struct name name = {.may_be_new = open_flags(call) & O_CREAT,
                       .is_log = open_flags(call) & O_APPEND};
-  if ((name.is_log && !name.may_be_new) || binds_to_no_path(call)) return;
+  if (binds_to_no_path(call)) return;
   bool is_known =
       cx_peek_path(call, name.text, sizeof name.text) &&
       (*name.text == '/' || (call->caller != CX_DESCENDANT && !cx_noted(CX_NOTE_FOLDER)));
+  if (cx_belongs_to_system(name.text)) cx_state()->shared->has_changed_system = true;
+  if (name.is_log && !name.may_be_new) return;
   for (unsigned i = 0; is_known && i < CX_MIN(cx_notes()->names, (unsigned)MOST_NAMES); i++)
     if (cx_common(&names[i], &name, sizeof name) == sizeof name) return;
   unsigned place = is_known ? cx_notes()->names++ : MOST_NAMES;

@@ -51,7 +51,30 @@ static void stop(const struct cx_call *call) {
 
 void cx_end_runs_at_a_stop(void) { cx_state()->ends_at_a_stop = true; }
 
+/* Without root, the watch needs no_new_privs, under which such a program gains nothing. */
+static bool executes_set_uid(const struct cx_call *call) {
+  char path[256];
+  struct stat file = {0};
+  return call->number == SYS_execve && cx_state()->shared->has_barred_privileges &&
+         cx_call_read_text(call, path, call->arg[0], sizeof path) == 0 &&
+         cx_sys(stat, path, &file) == 0 && file.st_mode & (S_ISUID | S_ISGID);
+}
+
+/* The keeper adopts a run's orphans, some of which wait for init to do so. */
+static bool is_orphan_asking(const struct cx_call *call) {
+  if (call->number != SYS_getppid || call->caller != CX_DESCENDANT || cx_state()->is_personal)
+    return false;
+  if (!call->reported) return cx_sys(getppid) == cx_state()->shared->keeper;
+  char path[32], text[1024];
+  cx_format(path, "/proc/%d/status", call->reported);
+  const char *at = cx_read_file(path, text, sizeof text) > 0 ? cx_find(text, "PPid:") : NULL;
+  if (at) at += cx_length("PPid:");
+  return at && (pid_t)cx_parse(&at, 10) == cx_state()->shared->keeper;
+}
+
 static struct cx_verdict on_call(const struct cx_call *call) {
+  if (executes_set_uid(call)) return CX_REFUSED;
+  if (call->effects & CX_READS_PID) return is_orphan_asking(call) ? cx_answer(1) : CX_PASSED;
   if (call->effects & CX_STOPS) {
     stop(call);
   } else if (call->caller == CX_DESCENDANT) {
@@ -93,7 +116,6 @@ static bool children_have_ended(void) {
 
 /* One that lives on could write to the runner, or share its pages and so hide writes. */
 static struct cx_outcome restore(void) {
-
   if (cx_noted(CX_NOTE_CHILD) && !children_have_ended())
     return cx_must_replace(CX_CAUSE_CHILD_ALIVE);
   /* A signal handler that has left a hook for good has left our records half written. */
@@ -101,4 +123,5 @@ static struct cx_outcome restore(void) {
 }
 
 const struct cx_kind cx_tasks_kind = {CX_STARTS_TASK | CX_ENDS_TASK | CX_SETS_THREAD | CX_STOPS,
-                                      CX_STARTS_TASK | CX_ENDS_TASK, on_call, .restore = restore};
+                                      CX_STARTS_TASK | CX_ENDS_TASK | CX_READS_PID, on_call,
+                                      .restore = restore};

@@ -162,6 +162,7 @@ struct cx_outcome cx_keeper_prepare(bool is_personal) {
     return cx_must_fork("hiding a descriptor", keeper->listener, "raise ulimit -n");
   CX_EACH_KIND(kind) if (kind->save) CX_TRY(kind->save());
   if (is_personal) return split(keeper);
+  state->shared->keeper = keeper->pid;
   CX_TRY(cx_need("prctl", cx_sys(prctl, PR_SET_CHILD_SUBREAPER, 1)));
   CX_TRY(cx_watch_start(keeper->listener));
   cx_sys(prctl, PR_SET_PDEATHSIG, SIGCHLD); /* it wakes us, and we get the last word */

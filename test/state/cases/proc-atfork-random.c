@@ -4,12 +4,21 @@
 // settings: main
 // rounds: 6
 // needs: hooks
+// variants: call device
 #include "case.h"
 #include <sys/random.h>
 
 static long seed;
 
-static void reseed(void) { getrandom(&seed, sizeof seed, 0); }
+static void reseed(void) {
+  if (!strcmp(getenv("VARIANT"), "call")) {
+    getrandom(&seed, sizeof seed, 0);
+    return;
+  }
+  int fd = open("/dev/urandom", O_RDONLY);
+  read(fd, &seed, sizeof seed);
+  close(fd);
+}
 
 BEFORE_MAIN { pthread_atfork(NULL, NULL, reseed); }
 
