@@ -25,7 +25,7 @@ CAUSES = {
     "leave_child": {"child-alive"},
     "limit_memory": {"memory-limit"},
     "lower_limit": {"setrlimit"},
-    "protect": {"mprotect", "munmap"},
+    "protect": MEMORY_CALLS,
     "set_slack": {"prctl"},
 }
 
