@@ -81,6 +81,7 @@ struct cx_counters {
   uint64_t scans, full_scans, restores, changed_pages;
   uint64_t watched_calls, watched[CX_CALL_LIMIT / 2]; /* that the keeper has answered */
   int64_t watched_call_nanos;
+  uint64_t hooked_calls;     /* that a hook has taken in its place */
   int64_t supervised_micros; /* of the last restore, which a forked run would have spent too */
   bool has_traced_threads;
   bool input_was_used;     /* by a sealed run */
@@ -241,8 +242,8 @@ struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *froz
 bool cx_startup_is_tracing(void);
 /* From a traced program: freezes it here. */
 void cx_startup_stop(const char *why);
-/* The CPU time that it has used since it learnt its pid; or -1. */
-int64_t cx_startup_micros_since_pid(void);
+/* The CPU time that it has used: in all; and since it learnt its pid, or -1. */
+int64_t cx_startup_micros(void), cx_startup_micros_since_pid(void);
 /* How many calls every run skips. */
 unsigned cx_startup_calls(void);
 /* False if it has a socket or /proc/self/maps open, with the limit that stops before. */

@@ -69,7 +69,7 @@ extern struct cx_gate *const volatile cx_gate_cell;
 void cx_gate(void);
 /* Stand-ins for the sanitizers' own system call wrappers, and for the function of `wrapping`. */
 void cx_gated_mmap(void), cx_gated_munmap(void), cx_gated_mprotect(void), cx_gated_madvise(void);
-void cx_wrapped(void);
+void cx_gated_gettid(void), cx_wrapped(void);
 
 /* ---- Stacks and signal frames ---- */
 

@@ -49,7 +49,18 @@ uint32_t cx_possible_effects(long number) {
   return effects;
 }
 
+static bool has_variants(long number) {
+#undef IF
+#undef IF_CLEAR
+#define IF(name, ...) number == SYS_##name ||
+#define IF_CLEAR IF
+  return
+#include "libclosurex/core/variants.def"
+      false;
+}
+
 uint32_t cx_effects(const struct cx_call *call) {
+  if (!has_variants(call->number)) return cx_row_effects(call->number);
   for (const struct cx_variant *form = cx_variants; form < cx_variants + cx_variant_count; form++)
     if (form->number == call->number &&
         (call->arg[form->argument] & form->mask) - form->low <= form->span)

@@ -22,6 +22,7 @@ enum cx_note {
   CX_NOTE_FOLDER = 1 << 10,
   CX_NOTE_PRCTL = 1 << 11,
   CX_NOTE_FDS = 1 << 12,
+  CX_NOTE_AFFINITY = 1 << 13,
   CX_NOTE_PID = 1 << 14,        /* has learnt it */
   CX_NOTE_OTHER_NAME = 1 << 15, /* has made one that leftovers.c cannot look up */
   CX_NOTE_SHED = 1 << 16,

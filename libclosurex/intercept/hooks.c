@@ -17,6 +17,7 @@ SANITIZER(sanitizer_mmap, "_ZN11__sanitizer13internal_mmapEPvmiiiy");
 SANITIZER(sanitizer_munmap, "_ZN11__sanitizer15internal_munmapEPvm");
 SANITIZER(sanitizer_mprotect, "_ZN11__sanitizer17internal_mprotectEPvmi");
 SANITIZER(sanitizer_madvise, "_ZN11__sanitizer16internal_madviseEmmi");
+SANITIZER(sanitizer_gettid, "_ZN11__sanitizer6GetTidEv");
 SANITIZER(sanitizer_clock, "_ZN11__sanitizer17MonotonicNanoTimeEv");
 __attribute__((weak)) void static_clock(void) __asm__("__clock_gettime");
 #pragma GCC visibility pop
@@ -106,6 +107,7 @@ void cx_hooks_install(void) {
   if (!cx_uses(CX_HOOKS)) return;
   cx_sites_hook(&libc);
   if (!cx_is_seeded()) hook_cpu_clocks(&libc);
+  replace(sanitizer_gettid, cx_gated_gettid);
   replace(sanitizer_mmap, cx_gated_mmap);
   replace(sanitizer_munmap, cx_gated_munmap);
   replace(sanitizer_mprotect, cx_gated_mprotect);

@@ -282,8 +282,6 @@ static bool keep_pages_small(struct cx_block *block) {
 static bool park(struct cx_block *block) {
   struct cx_blocks *blocks = cx_state()->blocks;
   size_t size = cx_size(block->range);
-  /* Another thread could write to it between the clearing and the move. */
-  if (cx_noted(CX_NOTE_THREAD) && cx_state()->run.is_under_way) return false;
   if (block->kind <= CX_BLOCK_COUNTED || cx_noted(CX_NOTE_STRAY) ||
       blocks->cached_pages + block->resident >= blocks->cache_limit)
     return false;
@@ -292,8 +290,17 @@ static bool park(struct cx_block *block) {
   /* brk() refuses to shrink over a hole, so a heap block leaves an empty mapping behind. */
   int flags =
       MREMAP_MAYMOVE | MREMAP_FIXED | (block->kind == CX_BLOCK_HEAP ? CX_KEEP_OLD_MAPPING : 0);
-  return block->resident >= blocks->worth_parking && keep_pages_small(block) && clear(block) &&
-         !cx_failed(cx_sys(mremap, block->range.start, size, size, flags, parking_for(block)));
+  if (block->resident < blocks->worth_parking || block->lean_uses >= LEAN_USES ||
+      !keep_pages_small(block) ||
+      cx_failed(cx_sys(mremap, block->range.start, size, size, flags, parking_for(block))))
+    return false;
+  /* Only now, since until the move another thread could write to it. */
+  struct cx_range home = block->range;
+  block->range = (struct cx_range){parking_for(block), parking_for(block) + size};
+  if (cx_noted(CX_NOTE_THREAD) && cx_state()->run.is_under_way) cx_block_count(block);
+  clear(block);
+  block->range = home;
+  return true;
 }
 
 void cx_block_release(struct cx_block *block) {

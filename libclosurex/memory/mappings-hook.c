@@ -7,7 +7,8 @@
 #include "libclosurex/memory/regions.h"
 
 #define SMALL_FILE (128 * CX_PAGE) /* enough for a UTF-8 locale's character classes */
-#define SMALL_WIPE (512 * CX_PAGE)
+#define MOST_WIPED (512 * CX_PAGE)
+#define WIDEST_WIPE (64 * CX_MIB)
 #define DENSE_WIPE (32 * CX_PAGE) /* above this, only pages that are there are touched */
 #define WORTH_COPYING (8 * CX_MIB)
 
@@ -65,19 +66,34 @@ static bool displace(struct cx_range range, int flags) {
   return true;
 }
 
-static bool clear_page(uintptr_t address, uint64_t bits, void *context) {
+static bool clear_page(uintptr_t address, uint64_t bits, void *budget) {
   (void)bits;
-  (void)context;
   cx_reset_page((void *)address, NULL, false);
-  return true;
+  return (*(size_t *)budget -= CX_PAGE) > 0;
 }
 
-/* Stands in for discarding old anonymous pages, which sanitizers do to their shadow. */
+/* Stands in for discarding old anonymous pages, which sanitizers do to their shadow and glibc to a
+ * thread's stack. If it gives up halfway, the call itself does the rest. */
 static bool wipe(struct cx_range range) {
-  if (!intact_memory(range) || cx_size(range) > SMALL_WIPE) return false;
-  if (cx_size(range) <= DENSE_WIPE || !cx_pagemap_each(range, clear_page, NULL))
+  size_t budget = MOST_WIPED + CX_PAGE;
+  if (!intact_memory(range) || cx_size(range) > WIDEST_WIPE) return false;
+  if (cx_size(range) <= DENSE_WIPE) {
     cx_zero((void *)range.start, cx_size(range));
-  return true;
+    return true;
+  }
+  return cx_size(range) > MOST_WIPED && cx_pagemap_can_skip()
+             ? cx_pagemap_each_sparse(range, clear_page, &budget)
+             : cx_pagemap_each(range, clear_page, &budget);
+}
+
+/* A thread's stack begins with a guard, which has no pages. */
+static bool discard(struct cx_range range) {
+  const struct cx_region *guard =
+      intact_region((struct cx_range){range.start, range.start + CX_PAGE});
+  if (guard && cx_region_is_reserve(guard) && guard->range.end == range.start + CX_PAGE &&
+      cx_size(range) > CX_PAGE)
+    range.start += CX_PAGE;
+  return wipe(range);
 }
 
 static bool open_reserve(struct cx_range range) {
@@ -195,7 +211,7 @@ static bool serve_harmless_advice(const struct cx_call *call, long *result) {
 
 static bool serve_madvise(const struct cx_call *call, struct cx_range range, long *result) {
   return change_part_of_new_mapping(call, range, result) ||
-         ((int)call->arg[2] == MADV_DONTNEED && wipe(range));
+         ((int)call->arg[2] == MADV_DONTNEED && discard(range));
 }
 
 /* Takes out what lies between the wanted break and the current one. */

@@ -23,6 +23,8 @@ _Noreturn void cx_freeze_at(ucontext_t *frame, const char *stop);
 extern const struct cx_policy cx_startup_policy;
 
 bool cx_startup_begin(const struct cx_trace *trace);
+/* Last of all, so that the time which it takes is its own. */
+void cx_startup_set_out(void);
 /* Lets it run on to its first reading of a clock. False if there is no memory. */
 bool cx_startup_guard_clocks(bool with_seconds);
 /* At a fault: whether it was a call of time() that may be made; the frame then makes it. */

@@ -68,6 +68,7 @@ struct cx_verdict cx_route(struct cx_call *call) {
   if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY ||
       (call->effects & CX_SETS_THREAD && call->caller != CX_OTHER_THREAD))
     return CX_PASSED;
+  state->shared->counters.hooked_calls++;
   struct cx_verdict verdict = ask_kinds(call);
   if (verdict.action == CX_REFUSE) return CX_PASSED;
   return verdict.action == CX_PASS && would_be_reported(call) ? cx_answer(cx_make_call(call))

@@ -22,7 +22,7 @@
 struct cx_startup {
   unsigned calls, call_limit;
   struct cx_call stop;
-  int64_t learnt_pid_at;
+  int64_t began_at, learnt_pid_at, ended_at; /* in CPU time */
   bool has_malloc_key, may_be_personal, may_use_channels, used_channels;
   /* Its descriptors that a runner must not inherit, and the call that opened the first. */
   unsigned passing_count, passing_since;
@@ -188,6 +188,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
     return;
   }
   startup->stop = stop;
+  startup->ended_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
   cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->policy = NULL;
   state->dispatch.is_on = state->dispatch.selector = false;
@@ -217,6 +218,10 @@ bool cx_startup_begin(const struct cx_trace *trace) {
   return true;
 }
 
+void cx_startup_set_out(void) {
+  cx_state()->startup->began_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 bool cx_startup_is_tracing(void) { return cx_state()->policy == &cx_startup_policy; }
 
 void cx_startup_stop(const char *why) { cx_knock((long)why); }
@@ -225,9 +230,14 @@ bool cx_startup_used_channels(void) { return cx_state()->startup->used_channels;
 
 unsigned cx_startup_calls(void) { return cx_state()->startup ? cx_state()->startup->calls : 0; }
 
+int64_t cx_startup_micros(void) {
+  const struct cx_startup *startup = cx_state()->startup;
+  return startup && startup->began_at ? startup->ended_at - startup->began_at : 0;
+}
+
 int64_t cx_startup_micros_since_pid(void) {
   int64_t since = cx_state()->startup->learnt_pid_at;
-  return since ? cx_state()->carried_micros - since : -1;
+  return since ? cx_state()->startup->ended_at - since : -1;
 }
 
 bool cx_startup_may_end_here(unsigned *call_limit) {

@@ -11,6 +11,7 @@ struct cx_attributes {
   long folder, umask, dumpable, group, session;
   int death_signal;
   char name[16];
+  uint64_t cpus[128];
   struct rlimit limits[RLIM_NLIMITS];
   const struct robust_list_head *robust_mutexes;
   bool has_spare_register;
@@ -25,6 +26,7 @@ static struct cx_outcome save(void) {
   cx_sys(umask, saved->umask);
   saved->dumpable = cx_sys(prctl, PR_GET_DUMPABLE);
   cx_sys(prctl, PR_GET_NAME, saved->name);
+  cx_sys(sched_getaffinity, 0, sizeof saved->cpus, saved->cpus);
   for (int resource = 0; resource < RLIM_NLIMITS; resource++)
     if (cx_sys(prlimit64, 0, resource, NULL, &saved->limits[resource]) < 0)
       cx_sys(getrlimit, resource, &saved->limits[resource]);
@@ -98,8 +100,8 @@ static bool note(const struct cx_call *call) {
     return (is_own_thread && resource == PR_SET_NAME) ||
            note_prctl(resource, call->caller == CX_KEPT_THREAD);
   case SYS_sched_setaffinity:
-    return is_own_thread && (pid_t)call->arg[0] != cx_state()->shared->main_thread &&
-           !cx_kept_thread((pid_t)call->arg[0]);
+    cx_note(CX_NOTE_AFFINITY);
+    return resource ? !cx_kept_thread((pid_t)resource) : call->caller != CX_KEPT_THREAD;
   case SYS_prlimit64:
   case SYS_setrlimit:
     if (resource < RLIM_NLIMITS) cx_notes()->limits |= 1U << resource;
@@ -128,6 +130,9 @@ static struct cx_outcome restore(void) {
       return cx_must_replace(SYS_setrlimit);
   if (cx_noted(CX_NOTE_FOLDER) && cx_sys(fchdir, saved->folder) < 0)
     return cx_must_replace(SYS_chdir);
+  if (cx_noted(CX_NOTE_AFFINITY) &&
+      cx_sys(sched_setaffinity, 0, sizeof saved->cpus, saved->cpus) < 0)
+    return cx_must_replace(SYS_sched_setaffinity);
   if (cx_noted(CX_NOTE_UMASK)) cx_sys(umask, saved->umask);
   if (cx_noted(CX_NOTE_PRCTL)) {
     cx_sys(prctl, PR_SET_DUMPABLE, saved->dumpable);

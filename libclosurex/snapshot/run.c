@@ -14,6 +14,7 @@ struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *froz
     return cx_must_move("syscall user dispatch (Linux 5.11) is missing");
   }
   cx_state()->frozen = frozen;
+  cx_startup_set_out();
   cx_dispatch_begin(&cx_startup_policy);
   return CX_OK;
 }

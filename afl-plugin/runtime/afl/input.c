@@ -11,7 +11,7 @@ enum route { ROUTE_UNKNOWN, ROUTE_STDIN, ROUTE_FILE };
 
 struct input {
   enum route route;
-  bool may_ask, asked;
+  bool may_ask, asked, must_truncate;
   int fd;
   size_t *last_size; /* shared */
   struct stat file;  /* as we made or found it */
@@ -266,7 +266,9 @@ long input_deliver(void) {
   long result =
       self->route == ROUTE_FILE ? look_after_file(self, &now) : cx_sys(fstat, self->fd, &now);
   long size = CX_MIN(*__afl_fuzz_len, (uint32_t)AFL_MAX_INPUT);
-  if (result >= 0 && now.st_size > size) result = cx_sys(ftruncate, self->fd, size);
+  if (result >= 0 && (now.st_size > size || self->must_truncate))
+    result = cx_sys(ftruncate, self->fd, size);
+  self->must_truncate = false;
   for (long done = 0; result >= 0 && done < size; done += result)
     result = cx_sys(pwrite64, self->fd, __afl_fuzz_ptr + done, size - done, done);
   if (result >= 0 && self->route == ROUTE_STDIN) result = cx_sys(lseek, self->fd, 0, SEEK_SET);
@@ -288,5 +290,5 @@ void input_discard_file(void) {
   if (input()->route == ROUTE_FILE)
     cx_sys(unlink, input()->path);
   else
-    cx_sys(ftruncate, input()->fd, 0);
+    input()->must_truncate = true; /* as the fuzzer would, which clears the rest of the last page */
 }

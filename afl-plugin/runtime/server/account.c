@@ -1,5 +1,5 @@
 /* Keeps two running sums of what one way has cost more than the next. Once a sum is well above zero
- * the next way is taken for a while, and for twice as long each time that it happens again. */
+ * the next way is taken for a while, and for longer each time that it happens again. */
 #include <sys/wait.h>
 
 #include "afl-plugin/runtime/server/account.h"
@@ -15,7 +15,8 @@ enum {
   MOST_CREDIT = 100000, /* so that a few costly inputs do not end a good campaign's speed */
   FIRST_STINT = 1000000,
   LONGEST_STINT = 64 * FIRST_STINT,
-  RUNNER_EXTRA_SHARE = 3, /* of a fork: what a new runner's set-up and first restore add to it */
+  MOST_LOST_FORKS = 8, /* by one restore */
+  HOOKS_IN_A_MICRO = 8,
   TRUSTED_FORKED_RUNS = 16,
 };
 
@@ -48,7 +49,7 @@ static void lose(int64_t micros) {
   if (self->loss < LOSS_FORKS * self->fork_micros || server()->settings.check) return;
   int64_t stint = CX_MAX(self->next_stint, (int64_t)FIRST_STINT);
   self->forks_until = cx_micros() + CX_MAX(stint, CX_MIN(20 * self->loss, LONGEST_STINT));
-  self->next_stint = CX_MIN(2 * stint, (int64_t)LONGEST_STINT);
+  self->next_stint = CX_MIN(4 * stint, (int64_t)LONGEST_STINT);
   self->loss = 0;
 }
 
@@ -92,7 +93,9 @@ bool account_run_begins(void) {
 }
 
 int64_t account_watched_micros(void) {
-  return (int64_t)cx_counters()->watched_calls * cx_counters()->watched_call_nanos / 1000;
+  const struct cx_counters *counters = cx_counters();
+  return (int64_t)counters->watched_calls * counters->watched_call_nanos / 1000 +
+         (int64_t)counters->hooked_calls / HOOKS_IN_A_MICRO;
 }
 
 void account_run_ends(void) {
@@ -117,7 +120,8 @@ void account_restore_ends(void) {
   server()->tally->restoring_micros += micros;
   self->run_start = 0;
   self->has_run_ended = false;
-  lose(CX_MIN(micros - (cx_runner_outcome().action ? 0 : forked_overhead()), self->fork_micros));
+  lose(CX_MIN(micros - (cx_runner_outcome().action ? 0 : forked_overhead()),
+              MOST_LOST_FORKS * self->fork_micros));
   self->debt = CX_MAX(self->debt + excess, 0);
   self->paying_runs = self->debt ? 0 : self->paying_runs + 1;
   if (self->paying_runs == FIRST_SINGLE_RUNS) self->next_single_runs = 0;
@@ -141,7 +145,8 @@ int account_lost_runner(int wait_status) {
   self->has_run_ended = false;
   if (plan()->child == CHILD_KEEPER) {
     tally->new_process_micros += cx_replacement_cost();
-    lose(self->fork_micros / RUNNER_EXTRA_SHARE - self->startup_micros);
+    /* A new runner costs about two forks, and must fault in again what start-up had touched. */
+    lose(self->fork_micros - self->startup_micros / 2);
   } else { /* the next snapshot is charged in full */
     lose(-forked_overhead());
   }

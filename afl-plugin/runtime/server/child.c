@@ -16,9 +16,9 @@ struct finding {
 
 /* False if no snapshot can be taken here. */
 static bool examine(struct finding *found, const char *problem, bool ran_freely) {
-  int64_t startup = cx_clock(CLOCK_PROCESS_CPUTIME_ID) - server()->set_out_at;
+
   /* A set-up may wait, while the only waits of a traced start-up are for the CPU. */
-  account_snapshot(ran_freely ? cx_micros() - plan()->child_start : startup);
+  account_snapshot(ran_freely ? cx_micros() - plan()->child_start : cx_startup_micros());
   *found = (struct finding){0};
   found->obstacle = problem ? cx_must_move(problem) : cx_can_carry(ran_freely, &found->personal);
   if (found->obstacle.action == CX_MOVE) cx_format(found->why, "by then the program ");
@@ -151,7 +151,7 @@ void server_follow_plan(void) {
     return;
   }
   plan()->ages = plan()->ends_before_input = false;
-  server()->set_out_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+
   if (plan()->awaits_loop && !plan()->stay_at_origin)
     cx_expect_program(true);
   else if (plan()->stay_at_origin || !set_out()) {

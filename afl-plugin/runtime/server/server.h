@@ -88,7 +88,7 @@ struct server {
   long threads_lost;
   pid_t origin;
   uint64_t program_mask;
-  int64_t start_time, stats_due, stats_pause, set_out_at;
+  int64_t start_time, stats_due, stats_pause;
   uint64_t newborn_kb, leftover_kb; /* a runner's resident memory: at first; kept from runs */
   struct settings settings;
 };

@@ -245,5 +245,6 @@ wrapper cx_gated_mmap, __NR_mmap
 wrapper cx_gated_munmap, __NR_munmap
 wrapper cx_gated_mprotect, __NR_mprotect
 wrapper cx_gated_madvise, __NR_madvise
+wrapper cx_gated_gettid, __NR_gettid
 
   .section .note.GNU-stack, "", @progbits

@@ -1,7 +1,7 @@
 // Priority, scheduling policy, CPU affinity and personality are back in the next run.
 //
 // inputs: nice policy affinity io personality none
-// expect: setpriority sched_setscheduler sched_setaffinity ioprio_set personality in-place
+// expect: setpriority sched_setscheduler in-place ioprio_set personality in-place
 // routes: yes
 #include "case.h"
 #include <sched.h>
