@@ -264,6 +264,65 @@ bool cx_startup_is_current(unsigned *call_limit);
  * `ran_freely`: it has run on from the origin's place untraced. */
 struct cx_outcome cx_can_carry(bool ran_freely, const char **personal);
 
+/* ---- Daemons ----
+ *
+ * A process turns into the client of a daemon that is its own child. The daemon's first process, or
+ * the one that is left when it has detached, can then take the origin's child's part. */
+
+enum { CX_MOST_LINKS = 8 }; /* connections at once */
+enum cx_transport { CX_TCP, CX_UDP, CX_UNIX, CX_OTHER_TRANSPORT };
+enum cx_outbound { CX_OUTBOUND_NONE, CX_OUTBOUND_LOCAL, CX_OUTBOUND_ALL };
+
+struct cx_message {
+  const uint8_t *data;
+  size_t size;
+  int link; /* if it is not -1, nothing is sent, and later messages go over this connection */
+};
+
+/* Whoever traces the client, and so cannot trace the daemon as well. */
+struct cx_inspector {
+  bool follows_files;         /* the client then names each file that the daemon opens */
+  bool (*wants_a_task)(void); /* one that shows where the daemon hangs */
+  /* The task is the inspector's to trace and to end. `signal` was about to kill it, or is null. */
+  void (*hand_over)(pid_t task, siginfo_t *signal);
+};
+
+struct cx_daemon {
+  const char *name; /* for the user */
+  enum cx_transport transport;
+  unsigned port;
+  const char *path;
+  enum cx_outbound outbound;
+  const struct cx_inspector *inspector; /* or null */
+  int crash_status;                     /* an exit status that counts as one; or -1 */
+  bool is_timed;                        /* the fuzzer may soon end start-up */
+
+  /* In the client: */
+  bool (*next_message)(struct cx_message *message); /* which is zeroed before a run's first */
+  void (*show)(int link, bool is_sent, const uint8_t *data, size_t size);
+  void (*watch)(pid_t process); /* now and then, while it works */
+  void (*complain)(const char *text, bool is_fatal);
+  /* The client is about to end during a run in place: with the run's status, or to have it forked.
+   */
+  void (*abandon)(bool serves_again);
+
+  /* In the daemon, as it waits for its first client; or null. It is to call cx_freeze(). */
+  void (*take_snapshot)(void);
+  /* In either, if that cannot be. `why` is what the daemon has done. */
+  void (*refuse_snapshot)(const char *why);
+};
+
+/* Whether this process is a daemon's already. Needs no cx_create(). */
+bool cx_daemon_has_client(void);
+/* Before cx_create(). */
+void cx_daemon_prepare(void);
+/* Returns in the daemon. The client ends as the run does, or with a snapshot as its holder does. */
+void cx_daemon_start(const struct cx_daemon *daemon);
+/* In a process of the daemon: its end is a crash, whatever its status. */
+void cx_daemon_is_dying(void);
+/* In a runner, after cx_run(). */
+void cx_daemon_run_ends(int exit_status);
+
 /* ---- The keeper ---- */
 
 /* With `is_personal` the roles are swapped: the caller becomes the snapshot's only runner, and a

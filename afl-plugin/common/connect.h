@@ -10,6 +10,13 @@
 #define CONNECT_HELP                                                                               \
   "tcp:PORT, udp:PORT or unix:PATH, with a port from 1 to 65535 or a path of 1 to 107 bytes"
 
+/* Triage traces the client, which traces the daemon. This variable is then 1, or 2 to have the
+ * client open each file that the daemon opens. The client hands a task over by sending itself a
+ * signal with the task's id in si_errno: the one that was about to kill it, or the one that asks
+ * for a task. */
+#define CONNECT_INSPECTION "__CLOSUREX_INSPECTION"
+#define CONNECT_ASK_FOR_TASK SIGWINCH
+
 enum { CONNECT_MOST_CONNECTIONS = 8, CONNECT_LONGEST_PATH = 107 };
 
 struct connect_address {

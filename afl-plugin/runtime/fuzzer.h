@@ -10,6 +10,7 @@ struct fuzzer {
   bool is_attached, is_persistent, is_deferred;
   /* The fuzzer may start more servers than one: for its -c binary, and for each -w binary. */
   enum { SERVER_MAIN, SERVER_CMPLOG, SERVER_SANITIZER } role;
+  pid_t pid;
   char out_folder[1024]; /* absolute; or empty */
 };
 
@@ -45,6 +46,8 @@ void fuzzer_start(bool if_early);
 /* For when the fuzzer's own server is left in charge: its loop would keep state from run to run.
  * False if that cannot be prevented. */
 bool fuzzer_fork_for_each_run(void);
+/* The exit status that the user has declared a crash, or -1. */
+int fuzzer_crash_status(const struct fuzzer *fuzzer);
 /* Whether a mutator that is not ours may talk to the program itself. */
 bool fuzzer_has_foreign_mutator(void);
 bool fuzzer_has_our_mutator(const struct fuzzer *fuzzer);

@@ -38,6 +38,8 @@ struct cx_call {
 long cx_syscall(long number, long a, long b, long c, long d, long e, long f);
 /* Every system call instruction that the watch lets pass lies between these two. */
 extern const char cx_own_calls_start[], cx_own_calls_end[];
+/* The one in cx_syscall(). */
+extern const char cx_own_call[];
 /* Makes a call as the program would: hooks, the watch and a traced start-up all see it. */
 long cx_program_call(const struct cx_call *call);
 /* A call that always reaches the keeper, or stops a traced start-up. It ends at cx_knock_end. */

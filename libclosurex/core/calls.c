@@ -32,6 +32,8 @@ const struct cx_variant cx_variants[] = {
 };
 const size_t cx_variant_count = CX_COUNT(cx_variants);
 
+const short *cx_unwatched;
+
 static const struct row *row_of(long number) {
   return (size_t)number < CX_COUNT(rows) && rows[number].is_known ? &rows[number] : NULL;
 }

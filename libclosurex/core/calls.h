@@ -57,6 +57,10 @@ struct cx_variant {
 extern const struct cx_variant cx_variants[];
 extern const size_t cx_variant_count;
 
+/* With a daemon, the calls that its client traps and that no watch may report. The last is -1. */
+extern const short *cx_unwatched;
+static inline bool cx_has_daemon(void) { return cx_unwatched; }
+
 /* Null for an unknown number. */
 const char *cx_call_name(long number);
 /* Those of its row in calls.def. */

@@ -2,7 +2,14 @@
  * the numbers that they would get under the fork server. */
 #include "libclosurex/core/state.h"
 
-enum { PREFERRED_START = 1024, OWN_FDS = 12, PROC = 0, CALLERS = 1, HELD_FDS = 2 };
+enum {
+  PREFERRED_START = 1024,
+  DAEMONS_START = 896,
+  OWN_FDS = 12,
+  PROC = 0,
+  CALLERS = 1,
+  HELD_FDS = 2
+};
 
 /* A descriptor above the soft limit cannot be made, but works once it exists. */
 static bool move(long fd, long place) {
@@ -53,8 +60,9 @@ void cx_place_hidden_fds(uintptr_t lowest, size_t inherited) {
   struct cx_held_fd *held = cx_state()->held_fds;
   size_t room = OWN_FDS + inherited; /* each of which gets a copy */
   cx_sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-  if (limit.rlim_max > room)
-    lowest = CX_MAX(lowest, CX_MIN(limit.rlim_max - room, (uintptr_t)PREFERRED_START));
+  /* Daemons often lower their limit to 1024. */
+  uintptr_t preferred = cx_has_daemon() ? DAEMONS_START : PREFERRED_START;
+  if (limit.rlim_max > room) lowest = CX_MAX(lowest, CX_MIN(limit.rlim_max - room, preferred));
   cx_state()->hidden_fds = (struct cx_range){lowest, lowest};
   for (int i = 0; held && i < HELD_FDS; i++) {
     long copy = cx_fd_is_held(held[i].number) ? cx_sys(dup, held[i].number) : -1;

@@ -110,6 +110,8 @@ static void write_tests(struct builder *b) {
   for (const struct cx_variant *form = cx_variants + cx_variant_count; form-- > cx_variants;)
     b->tests[form->number] =
         if_variant(b, form, test_for(b, form->effects), b->tests[form->number]);
+  for (const short *number = cx_unwatched; number && *number >= 0; number++)
+    b->tests[*number] = b->allow;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the search is. */

@@ -27,6 +27,7 @@ static const struct wording states[] = {
 static const struct wording snapshot_places[] = {
     {"main", "at the entry of main"},
     {"init", "where the program asks for it"},
+    {"listen", "where the daemon first waits for a client"},
     {"loop", "at the first iteration of the persistent loop"},
     {"late", "after start-up"},
     {"message", "after a prefix of messages"},

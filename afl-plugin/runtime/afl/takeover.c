@@ -23,7 +23,10 @@ void fuzzer_look(struct fuzzer *fuzzer, char **arguments, char **environment) {
                      cx_sys(fcntl, AFL_STATUS_FD, F_GETFD) != -EBADF,
       .is_persistent = cx_variable(environment, "__AFL_PERSISTENT"),
       .is_deferred = cx_variable(environment, "__AFL_DEFER_FORKSRV"),
-      .role = cx_variable(environment, "___AFL_EINS_ZWEI_POLIZEI___") ? SERVER_CMPLOG : cx_variable(environment, "AFL_LLVM_ONLY_FSRV") ? SERVER_SANITIZER : SERVER_MAIN};
+      .role = cx_variable(environment, "___AFL_EINS_ZWEI_POLIZEI___") ? SERVER_CMPLOG
+              : cx_variable(environment, "AFL_LLVM_ONLY_FSRV")        ? SERVER_SANITIZER
+                                                                      : SERVER_MAIN};
+  if (fuzzer->is_attached) fuzzer->pid = (pid_t)cx_sys(getppid);
   if (has_map) find_out_folder(fuzzer);
 }
 

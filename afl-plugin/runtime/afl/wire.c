@@ -35,8 +35,8 @@ struct wire {
 
 static struct wire *wire(void) { return afl()->wire; }
 
-static int crash_status(void) {
-  const char *text = afl_variable("AFL_CRASH_EXITCODE");
+int fuzzer_crash_status(const struct fuzzer *fuzzer) {
+  const char *text = cx_variable(fuzzer->environment, "AFL_CRASH_EXITCODE");
   if (!text) return -1;
   int sign = *text == '-' ? -1 : 1;
   text += sign < 0;
@@ -59,7 +59,7 @@ struct cx_outcome wire_prepare(void) {
   struct wire *self = afl()->wire = cx_allocate(sizeof *self, false);
   void *page = cx_allocate(CX_PAGE, true);
   if (!self || !page) return cx_need_memory(false);
-  self->crash_status = crash_status();
+  self->crash_status = fuzzer_crash_status(&afl()->fuzzer);
   /* Such a mutator sends the input only once the fuzzer has the pid. */
   self->wants_pid_first = !cx_uses(CX_LATE_PID) || afl_variable("AFL_CUSTOM_MUTATOR_LATE_SEND");
   self->control = (int)cx_hide_fd(cx_sys(dup, AFL_CONTROL_FD));

@@ -1,5 +1,8 @@
 /* The origin's child, on its way to the snapshot that the plan calls for. */
+#include <sys/prctl.h>
+
 #include "afl-plugin/runtime/server/account.h"
+#include "afl-plugin/runtime/server/daemon.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
@@ -130,6 +133,29 @@ static void freeze(cx_frozen *frozen) {
   if (outcome.action) plan_fall_back(outcome);
 }
 
+/* Its start-up has run freely, and may have read the clock or random bytes. */
+static void frozen_at_listener(const char *stop) {
+  struct finding found;
+  enum child starting = CHILD_STARTING;
+  (void)stop;
+  plan()->ages = !server()->settings.is_seeded;
+  cx_format(plan()->why_there, "CLOSUREX_CONNECT is set");
+  if (!examine(&found, NULL, true) && found.obstacle.action == CX_MOVE)
+    daemon_refuse_snapshot(found.obstacle.what);
+  else if (found.obstacle.action)
+    plan_give_up(found.obstacle);
+  else if (atomic_compare_exchange_strong(&plan()->child, &starting, role_for(&found)))
+    take_snapshot("listen", &found);
+  go_on_as_ordinary();
+}
+
+static void freeze_at_listener(void) {
+  int death_signal = 0; /* which a fork, or a change of user, has cleared */
+  cx_sys(prctl, PR_GET_PDEATHSIG, &death_signal);
+  if (!death_signal) cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+  freeze(frozen_at_listener);
+}
+
 static bool set_out(void) {
   struct cx_outcome outcome = cx_must_move("how the program gets its input is not certain");
   struct cx_trace trace = {.call_limit = plan()->call_limit,
@@ -145,14 +171,15 @@ static bool set_out(void) {
 }
 
 void server_follow_plan(void) {
-  if (plan()->child == CHILD_ORDINARY) {
+  bool is_ordinary = plan()->child == CHILD_ORDINARY;
+  daemon_start(is_ordinary ? NULL : freeze_at_listener);
+  if (is_ordinary) {
     cx_close_hidden_fds();
     cx_shed();
     return;
   }
   plan()->ages = plan()->ends_before_input = false;
-
-  if (plan()->awaits_loop && !plan()->stay_at_origin)
+  if (daemon_is_wanted() || (plan()->awaits_loop && !plan()->stay_at_origin))
     cx_expect_program(true);
   else if (plan()->stay_at_origin || !set_out()) {
     let_threads_settle();

@@ -1,4 +1,5 @@
 /* The ways in. With no fuzzer attached they only check the settings and apply a seed. */
+#include "afl-plugin/runtime/server/daemon.h"
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/plan.h"
@@ -13,7 +14,10 @@ typedef void initialiser(int, char **, char **);
 
 /* The RenameMain pass puts a call of this in front of main. As a rule AFL++'s constructor has come
  * first, and the server is ours already. */
-__attribute__((visibility("default"))) void __closurex_enter(void) { fuzzer_start(false); }
+__attribute__((visibility("default"))) void __closurex_enter(void) {
+  fuzzer_start(false);
+  daemon_start(NULL);
+}
 
 static bool is_warmed_from_outside;
 
@@ -43,7 +47,7 @@ static struct cx_outcome reason_to_fork(const struct settings *settings) {
 
 /* With a reason to fork, ours stands in for AFL++'s only in order to supervise the runs. */
 static struct cx_outcome create_server(const struct settings *settings, struct cx_outcome forking) {
-  if (!supervised_is_wanted(settings)) CX_TRY(forking);
+  if (!supervised_is_wanted(settings) && !daemon_is_wanted()) CX_TRY(forking);
   CX_TRY(fuzzer_allows_takeover(&settings->fuzzer));
   CX_TRY(cx_create(forking.action ? UINT32_MAX : settings->disabled));
   CX_TRY(supervised_enable(settings));
@@ -57,7 +61,7 @@ static struct cx_outcome create_server(const struct settings *settings, struct c
   self->has_fallen_back = forking.action;
   exit_prepare();
   __register_atfork(NULL, NULL, origin_begin_child, NULL);
-  if (settings->fuzzer.is_deferred) cx_hold_on(stats_open(settings));
+  if (settings->fuzzer.is_deferred || daemon_is_wanted()) cx_hold_on(stats_open(settings));
   return CX_OK;
 }
 
@@ -84,6 +88,7 @@ __attribute__((noinline)) static void prepare(void *arguments) {
   while (*environment++) continue;
   settings_read(&settings, argv, environment);
   if (settings.is_seeded) apply_seed(&settings);
+  daemon_prepare(&settings);
   if (settings.fuzzer.is_attached)
     take_over(&settings);
   else if (!own_mutator_prepare(environment))
@@ -113,6 +118,7 @@ static void start_early(int argc, char **argv, char **environment) {
   (void)argv;
   (void)environment;
   fuzzer_start(true);
+  daemon_start_alone();
 }
 
 __attribute__((used, section(".preinit_array"))) static initialiser *first = before_constructors;

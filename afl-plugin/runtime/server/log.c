@@ -35,7 +35,7 @@ void log_message(const struct settings *settings, const char *format, ...) {
   write_within_limit(2, line, cx_length(line));
   cx_format(path, "%s/closurex.log", settings->fuzzer.out_folder);
   if (settings->fuzzer.out_folder[0]) append_to(path, O_CREAT, line);
-  cx_format(path, "/proc/%ld/fd/2", cx_sys(getppid));
+  cx_format(path, "/proc/%d/fd/2", settings->fuzzer.pid);
   if (settings->fuzzer.is_attached) append_to(path, 0, line);
 }
 

@@ -6,7 +6,6 @@
 
 #include "afl-plugin/runtime/server/settings.h"
 
-/* Only the process that the fuzzer started may call this. */
 __attribute__((format(printf, 2, 3))) void log_message(const struct settings *settings,
                                                        const char *format, ...);
 /* Replaces a file in the output folder, so that a reader sees all of the old or all of the new. */

@@ -1,5 +1,6 @@
 /* The control loop: what a runner does, run after run. */
 #include "afl-plugin/runtime/server/account.h"
+#include "afl-plugin/runtime/server/daemon.h"
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
@@ -48,13 +49,14 @@ static int run(bool is_first) {
   struct cx_input *input = is_first ? NULL : sealing_offer();
   if (input)
     input->make_real = deliver_input;
-  else
+  else if (!daemon_is_wanted())
     deliver_input();
   coverage_replay();
   prefix_run_begins();
   wire_run_begins();
   warm_up_run_begins(is_first);
   int status = cx_run(input);
+  cx_daemon_run_ends(status);
   if (input) sealing_account();
   note_use_of_input();
   return status;
@@ -67,7 +69,7 @@ void control_loop(void) {
     /* The fuzzer's signal was meant for the last run. */
     if (wire_follows_timeout()) cx_drop_pending_signals();
     if (cx_threads_need_restoring(wire_follows_timeout())) restore_again();
-    if (plan_needs_move()) leave(FAREWELL_MOVE);
+    if (daemon_is_stale() || plan_needs_move()) leave(FAREWELL_MOVE);
 
     bool is_last = account_run_begins() || warm_up_ends_runner();
     int status = run(is_first);

@@ -7,6 +7,7 @@
 
 #include "afl-plugin/runtime/server/account.h"
 #include "afl-plugin/runtime/server/limits.h"
+#include "afl-plugin/runtime/server/listeners.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/plan.h"
 #include "afl-plugin/runtime/server/prefix.h"
@@ -129,6 +130,7 @@ static int await_end(pid_t pid) {
     write_stats_when_due();
     if (has_ended(pid, &status)) return status;
     mind_slow_child(pid, has_stale_pid);
+    listeners_look(pid);
     if (plan()->child == CHILD_RUNNER) wire_announce_if_running(pid);
     if (plan()->child != CHILD_KEEPER) limits_watch(pid);
   }

@@ -82,7 +82,7 @@ struct server {
     bool has_read;
   } unseen;
 
-  bool is_forking, has_fallen_back, may_have_marked_input;
+  bool is_forking, has_fallen_back, may_have_marked_input, has_named_listener;
   int watchdog; /* a timer's id, or -1 */
   int64_t watchdog_due;
   long threads_lost;

@@ -8,7 +8,7 @@
 /* Every variable of the project, also those that only other parts read. */
 static const char known_names[] =
     "MODE, SNAPSHOT, WARM_UP, FILES, JOURNAL, DISABLE, CHECK, MESSAGES, SEED, "
-    "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB";
+    "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB, CONNECT, OUTBOUND";
 
 /* The place of `word`, which ends at `end`, in a list with ", " between its items; or -1. */
 static int place_in(const char *list, const char *word, char end) {
@@ -98,6 +98,7 @@ void settings_read(struct settings *settings, char **arguments, char **environme
   settings->snapshot = choose(settings, PREFIX "SNAPSHOT", "auto, late, main");
   settings->rolls_back = choose(settings, PREFIX "FILES", "real, rollback");
   settings->check = choose(settings, PREFIX "CHECK", "0, 1");
+  settings->outbound = choose(settings, PREFIX "OUTBOUND", "none, local, all");
   read_warm_up(settings);
   read_disabled(settings);
   read_seed(settings);

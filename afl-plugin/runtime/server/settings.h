@@ -14,6 +14,7 @@ struct settings {
   enum mode mode;
   enum snapshot_choice snapshot;
   uint32_t disabled; /* a bit for each enum cx_optimisation */
+  enum cx_outbound outbound;
   bool check, rolls_back;
   const char *warm_up; /* the folder of CLOSUREX_WARM_UP, or null */
   bool chooses_warm_up;

@@ -55,6 +55,7 @@ function cx_syscall
   mov %r8, %r10
   mov %r9, %r8
   mov 8(%rsp), %r9
+label cx_own_call
   syscall
   ret
   .cfi_endproc

@@ -20,6 +20,7 @@ enum cx_channel_kind {
   CX_EVENTFD,
   CX_TIMERFD,
   CX_SIGNALFD,
+  CX_INOTIFY, /* with no watches */
   CX_EPOLL,
   CX_PIPE,
   CX_BLANK_SOCKET,
@@ -66,9 +67,9 @@ struct cx_channel {
   enum cx_channel_kind kind;
   int fd, status_flags;
   bool closes_on_exec;
-  short events; /* what poll said at the snapshot */
+  short events;             /* what poll said at the snapshot */
   ino_t inode, first_inode; /* as saved; as this process first renewed it */
-  struct cx_channel *peer; /* null if the other end is closed, or not the program's */
+  struct cx_channel *peer;  /* null if the other end is closed, or not the program's */
   struct cx_chunk *content;
   union {
     struct {
@@ -135,6 +136,8 @@ void cx_content_refill(const struct cx_channel *channel, long other_end);
 
 void cx_counter_save(struct cx_channel *channel);
 void cx_counter_renew(struct cx_channel *channel);
+void cx_inotify_describe(struct cx_channel *channel);
+void cx_inotify_renew(struct cx_channel *channel);
 void cx_epoll_describe(struct cx_channel *channel);
 void cx_epoll_save(struct cx_channel *channel);
 bool cx_epoll_watches_only(const struct cx_channel *channel, bool (*is_fine)(unsigned long fd));

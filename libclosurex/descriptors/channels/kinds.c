@@ -23,6 +23,7 @@ static const struct {
     [CX_TIMERFD] = {"anon_inode:[timerfd]", {[SAVE] = cx_counter_save, [RENEW] = cx_counter_renew}},
     [CX_SIGNALFD] = {"anon_inode:[signalfd]",
                      {[SAVE] = cx_counter_save, [RENEW] = cx_counter_renew}},
+    [CX_INOTIFY] = {"anon_inode:inotify", {cx_inotify_describe, [RENEW] = cx_inotify_renew}},
     [CX_EPOLL] = {"anon_inode:[eventpoll]",
                   {cx_epoll_describe,
                    cx_epoll_save, [RENEW] = cx_epoll_renew, [REFILL] = cx_epoll_refill}},

@@ -176,7 +176,10 @@ static void sort_datagrams(struct cx_channel *channel) {
 
 static void sort(struct cx_channel *channel) {
   const struct cx_socket *socket = &channel->socket;
-  if (socket->domain != AF_UNIX && !is_internet(socket))
+  /* A daemon's is taken as it waits, with every answer read. */
+  if (socket->domain == AF_NETLINK && cx_has_daemon() && !(channel->events & POLLIN))
+    channel->kind = CX_DRAINED;
+  else if (socket->domain != AF_UNIX && !is_internet(socket))
     cx_channel_leave_alone(channel, "is a socket of a family that cannot be put back");
   else if (!is_bound(socket) && !socket->peer_name.size)
     channel->kind = CX_BLANK_SOCKET;

@@ -3,18 +3,29 @@
 
 #include "libclosurex/emulate/seed/calls.h"
 
+static _Atomic long quick_sleeps = INT64_MAX;
+
+void cx_seed_limit_sleeps(long count) { quick_sleeps = count; }
+
 /* Yields, since a program may sleep so that another thread or process gets on. */
+static long nap(int64_t length) {
+  struct timespec real = cx_as_timespec(CX_MAX(length, 0));
+  if (quick_sleeps == INT64_MAX || quick_sleeps-- > 0) return cx_sys(sched_yield);
+  return cx_program_call(&(struct cx_call){.number = SYS_nanosleep, {(uintptr_t)&real}});
+}
+
 static long sleep_at_once(clockid_t clock, unsigned long flags, const struct timespec *length) {
   if (!length) return -EFAULT;
   if (cx_seed_start_of(clock) < 0 || !cx_is_valid_time(length)) return -EINVAL;
   int64_t from = flags & TIMER_ABSTIME ? cx_seed_start_of(clock) + cx_seed_elapsed : 0;
-  cx_seed_pass(cx_nanoseconds(length->tv_sec, length->tv_nsec) - from);
-  return cx_sys(sched_yield);
+  int64_t left = cx_nanoseconds(length->tv_sec, length->tv_nsec) - from;
+  cx_seed_pass(left);
+  return nap(left);
 }
 
 /* A wait for no descriptor is a sleep. Any other is real, and moves the clock if it runs out. */
 static long wait_for(const struct cx_call *call, int descriptors, int64_t limit) {
-  long ready = descriptors == 0 && limit > 0 ? cx_sys(sched_yield) : cx_program_call(call);
+  long ready = descriptors == 0 && limit > 0 ? nap(limit) : cx_program_call(call);
   if (ready == 0) cx_seed_pass(limit);
   if (ready > 0) cx_seed_follow_timers();
   return ready;

@@ -17,6 +17,9 @@
 /* Serves any call, and returns what the kernel would. */
 long cx_seeded_call(const struct cx_call *call);
 
+/* Only so many more sleeps return at once. A thread that sleeps in a loop would never be idle. */
+void cx_seed_limit_sleeps(long count);
+
 /* ---- random.c ---- */
 
 void cx_seed_begin(uint64_t seed);

@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
   char byte = '?';
   pthread_t thread;
   socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
-  if (strcmp(what, "inotify") == 0) inotify_init();
+  if (strcmp(what, "inotify") == 0) inotify_add_watch(inotify_init(), "/", IN_DELETE_SELF);
   if (strcmp(what, "thread") == 0) pthread_create(&thread, NULL, echo, NULL);
   if (strcmp(what, "child") == 0 && fork() == 0) _exit(close(ends[0]) || echo(NULL));
   if (strcmp(what, "listener") == 0) {

@@ -40,10 +40,12 @@ static pid_t busy_thread(pid_t pid) {
   return busy ? busy : pid;
 }
 
+void aim_sampler(struct sampler *sampler, pid_t pid, pid_t tid) {
+  *sampler = (struct sampler){.pid = pid, .tid = tid, .used = -1, .stacks = json_array()};
+}
+
 bool request_sample(struct sampler *sampler, pid_t pid) {
-  if (!sampler->stacks)
-    *sampler =
-        (struct sampler){.pid = pid, .tid = busy_thread(pid), .used = -1, .stacks = json_array()};
+  if (!sampler->stacks) aim_sampler(sampler, pid, busy_thread(pid));
   if (json_array_size(sampler->stacks) >= SAMPLES || sampler->ticks++ >= MOST_TICKS) return false;
   long used = 0;
   bool starved = is_runnable(pid, sampler->tid, &used) && used == sampler->used;

@@ -18,6 +18,8 @@ struct sampler {
   struct breakpoint breakpoint;
 };
 
+// Chooses the thread, which request_sample() otherwise does.
+void aim_sampler(struct sampler *sampler, pid_t pid, pid_t tid);
 // Call it at regular times. It stops the busy thread of `pid`, or returns false if it has enough.
 bool request_sample(struct sampler *sampler, pid_t pid);
 // Call it when any thread has stopped with `signal`. Returns true if the sampler caused that.

@@ -69,10 +69,10 @@ json_t *stack_of(pid_t pid, pid_t tid, struct callers *callers) {
   return walk.stack;
 }
 
-void note_stack(pid_t pid, pid_t tid, json_t *result) {
+void note_stack(pid_t pid, pid_t tid, const siginfo_t *fatal, json_t *result) {
   struct position position;
-  siginfo_t signal;
-  if (!get_position(tid, &position) || ptrace(PTRACE_GETSIGINFO, tid, 0, &signal) != 0) return;
+  siginfo_t signal = *fatal;
+  if (!get_position(tid, &position)) return;
   bool fault = signal.si_signo == SIGSEGV;
   // After a call through a bad pointer there is no code to unwind from, so step back to the call.
   bool bad_call = fault && (uintptr_t)signal.si_addr == position.code;

@@ -3,6 +3,7 @@
 #define CLOSUREX_TRIAGE_UNWIND_H
 
 #include <jansson.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -18,6 +19,6 @@ struct callers {
 json_t *stack_of(pid_t pid, pid_t tid, struct callers *callers);
 
 // For a thread that a signal is about to kill, sets `stack` and `stack_overflow` in `result`.
-void note_stack(pid_t pid, pid_t tid, json_t *result);
+void note_stack(pid_t pid, pid_t tid, const siginfo_t *fatal, json_t *result);
 
 #endif

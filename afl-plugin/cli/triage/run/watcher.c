@@ -21,6 +21,7 @@
 #include "afl-plugin/cli/common/progress.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/triage/run/calls.h"
+#include "afl-plugin/cli/triage/run/daemon.h"
 #include "afl-plugin/cli/triage/run/recipe.h"
 #include "afl-plugin/cli/triage/run/sampler.h"
 #include "afl-plugin/cli/triage/values.h"
@@ -28,6 +29,7 @@
 enum {
   TICK_US = 10000,
   TOOL_GRACE_MS = 3000,
+  MOST_ASKS = 500,
   STACK_BYTES = 8 << 20,
   SYSCALL_STOP = SIGTRAP | 0x80
 };
@@ -36,6 +38,9 @@ struct job {
   struct recipe recipe;
   enum watch watch;
   pid_t pid;
+  bool is_daemon;
+  int asks;   // for one of a daemon's tasks
+  pid_t task; // that we have been handed
   int64_t deadline;
   json_t *result;
   struct sampler sampler;
@@ -110,14 +115,31 @@ static bool is_fatal(pid_t tid, int signal) {
 
 static void enforce_limits(struct job *job) {
   bool late = now_ms() > job->deadline;
-  if (!late && status_field(job->pid, "\nVmRSS:", 10) >> 10 < (uint64_t)job->recipe.memory_mb)
-    return;
+  uint64_t resident_kb =
+      job->is_daemon ? largest_resident_kb(job->pid) : status_field(job->pid, "\nVmRSS:", 10);
+  if (!late && resident_kb >> 10 < (uint64_t)job->recipe.memory_mb) return;
   bool gently = job->watch == WATCH_TOOL && late && !json_object_get(job->result, "limit");
   json_object_set_new(job->result, "limit", json_string(late ? "time" : "memory"));
   bool hangs = late && job->recipe.hangs_count && job->watch == WATCH_SIGNALS;
-  if (hangs && request_sample(&job->sampler, job->pid)) return;
+  if (hangs && job->is_daemon && !job->task && job->asks++ < MOST_ASKS) {
+    ask_for_task(job->pid);
+    return;
+  }
+  if (hangs && request_sample(&job->sampler, job->task ? job->sampler.pid : job->pid)) return;
   kill(job->pid, gently ? SIGINT : SIGKILL);
   if (gently) job->deadline += TOOL_GRACE_MS;
+}
+
+static void note_signal(struct job *job, pid_t tid, int signal) {
+  siginfo_t info;
+  pid_t task = job->is_daemon && tid == job->pid ? take_task(tid, &info) : 0;
+  if (task) job->task = task;
+  if (task && info.si_signo)
+    note_stack(process_of(task), task, &info, job->result);
+  else if (task)
+    aim_sampler(&job->sampler, process_of(task), task);
+  else if (is_fatal(tid, signal) && ptrace(PTRACE_GETSIGINFO, tid, 0, &info) == 0)
+    note_stack(job->pid, tid, &info, job->result);
 }
 
 static void resume(struct job *job, pid_t tid, int status) {
@@ -131,8 +153,8 @@ static void resume(struct job *job, pid_t tid, int status) {
     ptrace(PTRACE_SETOPTIONS, tid, 0, options);
   } else if (signal == SYSCALL_STOP) {
     note_call(tid, job->result);
-  } else if (event == 0 && is_fatal(tid, (int)signal)) {
-    note_stack(job->pid, tid, job->result);
+  } else if (event == 0) {
+    note_signal(job, tid, (int)signal);
   }
   if (signal == SIGSTOP || signal == SYSCALL_STOP || event != 0) signal = 0;
   ptrace(job->watch == WATCH_FILES ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0, signal);
@@ -159,6 +181,7 @@ static int wait_for_end(struct job *job) {
 }
 
 static void run(struct job *job) {
+  job->is_daemon = prepare_for_daemon(&job->recipe, job->watch);
   int errors = start(job);
   int status = wait_for_end(job);
   kill(-job->pid, SIGKILL);
