@@ -13,7 +13,7 @@ from support.forkserver import ForkServer
 from support.fuzzer import Campaign, fuzz
 
 PATIENCE = 60
-DRIVER, LOOP = ("-fsanitize=fuzzer",), ("-DLOOP=1000",)
+DRIVER, LOOP = ("-fsanitize=fuzzer", "-pthread"), ("-DLOOP=1000", "-pthread")
 
 
 @pytest.fixture(params=["driver", "stdin", "file", "loader"])
@@ -89,6 +89,22 @@ def test_left_alone(build, tmp_path, flags, data, env):
         stats = server.final_stats()
     assert (stats["warm_up_inputs"], saved_sets(tmp_path)) == ("0", [])
     assert ("has started a child process" in stats.get("warm_up_obstacle", "")) == (data == b"c")
+
+
+def test_snapshot_holds_a_thread_that_the_warm_up_started(build, tmp_path):
+    with ForkServer(build("lazy.c", *DRIVER), [], tmp_path) as server:
+        warm_up(server, b"t")
+        for data in (b"t1", b"t2", b"w", b"t3"):
+            run = server.run(data)
+            assert run.stdout.endswith(b"w after 1\n" if data == b"w" else b"t after 1\njob 1\n")
+        assert server.final_stats()["threads_kept"] == "1"
+
+
+def test_warm_up_that_each_run_would_repeat_is_dropped(build, tmp_path):
+    with ForkServer(build("lazy.c", *DRIVER), [], tmp_path) as server:
+        warm_up(server, b"t")
+        run_until(server, b"e", lambda run: run.stdout == b"e after 0\n"
+                  and server.run(b"q").stdout == b"q after 0\n")
 
 
 def test_cold_run_reports_its_crash(build, tmp_path):

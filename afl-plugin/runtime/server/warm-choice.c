@@ -23,6 +23,8 @@ enum {
   /* A crash that needs the warm-up adds the first, and a run without one takes away 1. */
   SUSPICIOUS_CRASH = 4,
   TOO_SUSPICIOUS = 12,
+  MOST_CREDIT = 10000000,
+  DEBT_REBUILDS = 32,
 };
 
 static uint64_t hash_of(struct bytes bytes) {
@@ -49,9 +51,9 @@ static void drop_set(struct warm_up *self) {
   for (unsigned i = 0; i < self->set.count; i++)
     self->banned[self->banned_count++] = hash_of(warm_set_input(&self->set, i));
   self->set.count = self->suspicion = 0;
-  self->next_entry = 0;
+  self->next_entry = self->credit = 0;
   if (++self->dropped_sets == MOST_DROPPED_SETS)
-    warm_up_stop("after each warm-up that was tried, many inputs crashed that do not crash alone");
+    warm_up_stop("after each warm-up that was tried, many runs crashed or needed a new process");
 }
 
 static void copy_sample(struct sample *to, const struct sample *from) {
@@ -142,6 +144,16 @@ static void pay_for_errand(struct warm_up *self, int64_t now) {
   self->errand_start = 0;
 }
 
+/* A snapshot that is tied to its process is lost with each runner, and the set is run again. */
+static void pay_for_run(struct warm_up *self, bool is_first) {
+  bool was_rebuilt = is_first && plan()->child == CHILD_RUNNER;
+  int64_t cost = was_rebuilt ? self->run_start - plan()->child_start : 0;
+  self->credit = CX_MIN(self->credit + self->slowest - cost, (int64_t)MOST_CREDIT);
+  if (!was_rebuilt || self->credit > -DEBT_REBUILDS * cost) return;
+  self->suspicion = TOO_SUSPICIOUS + 1; /* the run that follows may take one away */
+  self->next_cold = 0;
+}
+
 static int64_t count_faults(void) {
   struct rusage usage = {0};
   cx_sys(getrusage, RUSAGE_SELF, &usage);
@@ -155,7 +167,10 @@ void warm_up_run_begins(bool is_first) {
   if (self->pair == PAIR_AHEAD) self->pair = PAIR_RUNNING;
   self->run_faults = is_first ? count_faults() : -1;
   self->run_start = cx_micros();
-  if (self->errand_start) pay_for_errand(self, self->run_start);
+  if (self->errand_start)
+    pay_for_errand(self, self->run_start);
+  else if (self->set.count)
+    pay_for_run(self, is_first);
 }
 
 static void extend(struct series *series, int64_t micros) {

@@ -36,6 +36,7 @@ struct warm_up {
   int64_t least_gain, slowest;
   bool is_typical; /* the candidate stands for a streak */
   int64_t next_trial, next_cold;
+  int64_t credit; /* what the set has spared runs, less what running it again has cost */
 
   enum errand errand, last_errand;
   int64_t errand_start, rebuild_micros, first_micros, second_micros;

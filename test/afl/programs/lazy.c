@@ -3,6 +3,8 @@
 // or else standard input; with -DSTICKY through a stream that stays at its end.
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +20,24 @@ static void build(int which) {
   if (tables[which]) return;
   work(3000);
   tables[which] = calloc(256, 1);
+}
+
+static sem_t jobs, results;
+static volatile int must_leave;
+
+static void *serve(void *unused) {
+  for (int served = 0; sem_wait(&jobs) == 0 && !must_leave; sem_post(&results))
+    dprintf(STDOUT_FILENO, "job %d\n", served++);
+  return unused;
+}
+
+// Starts the worker if there is none, and gives it a job or else ends it.
+static void use_worker(int ends_it) {
+  static pthread_t worker;
+  if (!worker) pthread_create(&worker, NULL, serve, NULL);
+  must_leave = ends_it;
+  sem_post(&jobs);
+  ends_it ? pthread_join(worker, NULL) : sem_wait(&results);
 }
 
 static void use_unbuilt(void) { tables[0][1]++; }
@@ -37,11 +57,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!tables[0] && fork() == 0) _exit(0);
     build(0);
     break;
+  case 'e': use_worker(1); break;
   case 'p':
     build(0);
     is_spoilt = 1;
     break;
   case 's': work(3000); break;
+  case 't':
+    build(0);
+    use_worker(0);
+    break;
   case 'u': use_unbuilt(); break;
   case 'w':
     if (tables[0]) use_twice();
