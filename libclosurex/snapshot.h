@@ -128,6 +128,8 @@ void cx_lend_to_program(const void *memory, size_t size);
 /* Whether a run has done to some file what stat does not show, since the last call. */
 bool cx_take_file_marks(void);
 long cx_thread_count(void);
+/* Whether the current run has started more threads than have ended. It makes no call. */
+bool cx_run_has_new_threads(void);
 /* How many threads the snapshot holds besides the one that was frozen. */
 size_t cx_kept_threads(void);
 /* The mapping that now holds `address`, or an empty range. */

@@ -108,6 +108,10 @@ long cx_thread_count(void) {
   return cx_stat("/proc/self/task", &info) < 0 ? -1 : (long)info.st_nlink - 2;
 }
 
+bool cx_run_has_new_threads(void) {
+  return cx_notes()->threads_started > cx_notes()->threads_ended;
+}
+
 static bool children_have_ended(void) {
   long pid = 0;
   while ((pid = cx_sys(wait4, -1, NULL, WNOHANG | __WALL)) > 0) continue;

@@ -66,17 +66,15 @@ static void nominate(struct warm_up *self) {
   bool is_typical = self->repeats.runs < REPEATS;
   if (is_typical && self->streak.runs < STREAK) return;
   struct series series = is_typical ? self->streak : self->repeats;
-  int64_t slow = __sanitizer_set_report_fd ? SLOW_WITH_SANITIZER : SLOW;
-  if (!is_typical && self->leaves_threads) slow = SLOW_WITH_THREADS;
   if (is_typical) self->streak = (struct series){0};
   bool is_full = self->set.count >= self->most || !warm_set_has_room(&self->set, self->recent.size);
-  if (series.quickest < CX_MAX(slow, self->candidate_micros) || !self->most ||
+  if (series.quickest < self->candidate_micros || !self->most ||
       (is_full && !(is_typical && self->set.count == MOST_WARM_UPS)) ||
       is_banned(self, bytes_of(&self->recent)))
     return;
   if (!is_typical) self->next_trial -= series.quickest * series.runs / 2 * TRIAL_SHARE;
   self->candidate_micros = series.quickest;
-  self->least_gain = slow / 2;
+  self->least_gain = self->slow / 2;
   self->is_typical = is_typical;
   copy_sample(&self->candidate, &self->recent);
 }
@@ -188,12 +186,13 @@ void warm_up_run_ends(void) {
     int64_t for_faults = (count_faults() - self->run_faults) * FAULT_MICROS;
     micros -= CX_MIN(for_faults, (int64_t)MOST_FAULT_MICROS);
   }
-  self->is_watching = micros >= SLOW_WITH_THREADS;
+  self->slow = __sanitizer_set_report_fd ? SLOW_WITH_SANITIZER : SLOW;
+  if (cx_run_has_new_threads()) self->slow = SLOW_WITH_THREADS;
+  self->is_watching = micros >= self->slow;
   if (!self->is_watching || !self->knows_recent) {
     self->repeats.runs = self->streak.runs = 0;
     return;
   }
   extend(&self->repeats, micros);
   extend(&self->streak, micros);
-  if (self->repeats.runs == REPEATS) self->leaves_threads = cx_thread_count() > self->threads;
 }

@@ -171,7 +171,6 @@ static bool go_unseen(struct warm_up *self, unsigned count) {
   enum child starting = CHILD_STARTING;
   if (plan()->child != CHILD_STARTING || cx_sys(getppid) != server()->origin) return false;
   self->most = count - 1; /* as a new process of AFL++'s own loop would begin after that many */
-  self->threads = cx_thread_count();
   if ((!self->errand && !self->set.count) ||
       !atomic_compare_exchange_strong(&plan()->child, &starting, CHILD_UNSEEN))
     return false;
@@ -192,6 +191,5 @@ bool server_begin_iteration_unseen(unsigned count) {
   int64_t slack = self->errand ? ERRAND_MICROS : self->is_choosing ? SET_MICROS : GIVEN_SET_MICROS;
   server()->unseen.start = cx_micros();
   self->deadline = has_more ? server()->unseen.start + slack + PATIENCE * self->slowest : 0;
-  if (!has_more) self->threads = cx_thread_count();
   return has_more;
 }

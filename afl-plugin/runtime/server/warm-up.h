@@ -25,11 +25,10 @@ struct series {
 struct warm_up {
   bool is_choosing;    /* the set may still change */
   bool has_considered; /* this request */
-  bool is_watching, knows_recent, wants_pipe, leaves_threads;
-  int64_t run_start, run_faults;
-  struct series repeats, streak; /* of one input; of any */
+  bool is_watching, knows_recent, wants_pipe;
+  int64_t run_start, run_faults, slow; /* the last is the latest run's threshold */
+  struct series repeats, streak;       /* of one input; of any */
   unsigned same_inputs;
-  long threads;  /* at the snapshot */
   unsigned most; /* inputs that the harness's loop count allows */
 
   int64_t candidate_micros; /* or 0 if there is none */
