@@ -99,6 +99,8 @@ bool wire_report(void);
 /* In its parent: sends the pid, which starts the fuzzer's timer, unless it has one. */
 void wire_announce(pid_t pid);
 bool wire_has_announced(void);
+/* If not, a short run may send it with its status. */
+bool wire_wants_pid_first(void);
 /* Does that if a run is under way. */
 void wire_announce_if_running(pid_t pid);
 /* Sends whatever is missing of the answer. */

@@ -64,11 +64,13 @@ struct cx_verdict cx_route(struct cx_call *call) {
   long result = 0;
   call->effects = cx_effects(call);
   if (call->reported) return ask_kinds(call);
+  /* A sealed run's calls on files are quicker than the kernel's. */
+  if (state->run.is_under_way && !(state->policy && call->effects & (CX_ON_FD | CX_ON_SIGNALS)))
+    state->shared->counters.hooked_calls++;
   if (state->policy && serve_under_policy(call, &result)) return cx_answer(result);
   if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY ||
       (call->effects & CX_SETS_THREAD && call->caller != CX_OTHER_THREAD))
     return CX_PASSED;
-  state->shared->counters.hooked_calls++;
   struct cx_verdict verdict = ask_kinds(call);
   if (verdict.action == CX_REFUSE) return CX_PASSED;
   return verdict.action == CX_PASS && would_be_reported(call) ? cx_answer(cx_make_call(call))

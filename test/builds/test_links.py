@@ -129,3 +129,10 @@ def test_our_code_leaves_no_strong_reference(tmp_path):
         env={"AFL_LLVM_ALLOWLIST": str(tmp_path / "nothing")})
     assert "__closurex_allocating" in run("nm", tmp_path / "count.o").stdout
     run("gcc", "-shared", "-Wl,-z,defs", "main.o", "count.o", "-o", "libcount.so", cwd=tmp_path)
+
+
+def test_the_runtime_copies_memory_by_itself():
+    """A sanitizer would intercept libc's functions, and write its shadow between runs."""
+    needed = run("nm", "--undefined-only", paths.RUNTIME).stdout.split()
+    assert "fork" in needed
+    assert not [name for name in needed if name.startswith(("mem", "bcmp", "bzero", "strlen"))]

@@ -149,11 +149,13 @@ void wire_announce(pid_t pid) {
 
 bool wire_has_announced(void) { return wire()->progress->sent >= PID_SENT; }
 
+bool wire_wants_pid_first(void) { return wire()->futex || wire()->wants_pid_first; }
+
 void wire_run_begins(void) {
   struct wire *self = wire();
   if (!self->pid) self->pid = (pid_t)cx_sys(getpid);
   self->progress->stage = RUNNING;
-  if (self->futex || self->wants_pid_first)
+  if (wire_wants_pid_first())
     wire_announce(self->pid);
   else
     atomic_store_explicit(&self->progress->pid_claim, PID_ON_OFFER, memory_order_release);

@@ -119,13 +119,15 @@ static bool has_ended(pid_t pid, int *status) {
 static int await_end(pid_t pid) {
   bool has_stale_pid = wire_has_announced();
   int status = 0;
-  for (;;) {
+  for (bool has_waited = false;; has_waited = true) {
     put_off_watchdog();
-    if (plan()->child == CHILD_ORDINARY) wire_announce(pid);
+    if (plan()->child == CHILD_ORDINARY && (has_waited || wire_wants_pid_first()))
+      wire_announce(pid);
     long signal = cx_supervisor_wait(
         CX_SIGNAL_BIT(SIGCHLD) | CX_SIGNAL_BIT(SIGTERM) | CX_SIGNAL_BIT(SIGCONT),
-        plan()->child == CHILD_KEEPER || plan()->child == CHILD_ORDINARY ? TICK_MILLIS * 1000L
-                                                                         : TICK_MICROS);
+        plan()->child == CHILD_KEEPER || (plan()->child == CHILD_ORDINARY && wire_has_announced())
+            ? TICK_MILLIS * 1000L
+            : TICK_MICROS);
     if (signal == SIGTERM || (signal < 0 && wire_fuzzer_is_gone())) shut_down(pid, 0);
     write_stats_when_due();
     if (has_ended(pid, &status)) return status;

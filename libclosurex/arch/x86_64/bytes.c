@@ -12,9 +12,15 @@ void cx_zero(void *to, size_t size) {
   __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
 }
 
-/* The compiler calls these two for large initialisers and assignments. */
+/* The compiler calls these three for large initialisers and assignments. */
 __attribute__((visibility("hidden"))) void *memcpy(void *to, const void *from, size_t size) {
   cx_copy(to, from, size);
+  return to;
+}
+
+__attribute__((visibility("hidden"))) void *memmove(void *to, const void *from, size_t size) {
+  if ((uintptr_t)to - (uintptr_t)from >= size) return memcpy(to, from, size);
+  while (size--) ((volatile char *)to)[size] = ((const char *)from)[size];
   return to;
 }
 
