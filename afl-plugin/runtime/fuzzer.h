@@ -12,6 +12,9 @@ struct fuzzer {
   enum { SERVER_MAIN, SERVER_CMPLOG, SERVER_SANITIZER } role;
   pid_t pid;
   char out_folder[1024]; /* absolute; or empty */
+  /* A fuzzer that tells us nothing, unlike afl-fuzz; and what the user says instead, or null. */
+  bool is_other;
+  const char *named_folder, *named_input;
 };
 
 enum { LARGEST_SAMPLE = 1 << 20 };
@@ -114,6 +117,8 @@ void wire_take_back(void);
 
 /* ---- The input ---- */
 
+/* Whether the file that the user has named is standard input, or stands in an argument. */
+bool input_name_fits(const struct fuzzer *fuzzer);
 /* Just before the handshake. */
 void input_choose(void);
 /* Just after it. Moves the shared memory that we asked for out of reach of overflows. */

@@ -79,10 +79,39 @@ static enum route find_route(struct input *self) {
   return ROUTE_UNKNOWN;
 }
 
+/* Here we have the user's word, so an argument need only hold the file's own name. */
+static enum route find_named_route(const struct fuzzer *fuzzer, struct stat *file) {
+  const char *name = fuzzer->named_input;
+  struct stat named = {0};
+  if (cx_sys(stat, name, &named) < 0 || !S_ISREG(named.st_mode)) return ROUTE_UNKNOWN;
+  if (cx_sys(fstat, 0, file) == 0 && cx_same_file(file, &named)) return ROUTE_STDIN;
+  while (cx_find(name, "/")) name++;
+  for (char **argument = fuzzer->arguments; *argument; argument++)
+    for (const char *at = *argument; (at = cx_find(at, name)); at++)
+      if ((at == *argument || !continues_name(at[-1])) && !continues_name(at[cx_length(name)]))
+        return ROUTE_FILE;
+  return ROUTE_UNKNOWN;
+}
+
+bool input_name_fits(const struct fuzzer *fuzzer) {
+  return find_named_route(fuzzer, &(struct stat){0}) != ROUTE_UNKNOWN;
+}
+
+/* Such a fuzzer goes on writing the file itself, since we do not know its limits. */
+static void follow_settings(struct input *self, const struct fuzzer *fuzzer) {
+  struct fuzzer_options options = {0};
+  cx_format(options.file, "%s", fuzzer->named_input ?: "");
+  if (options.file[0] && find_path(self, &options, ""))
+    self->route = find_named_route(fuzzer, &self->file);
+}
+
 void input_find_route(void) {
   struct input *self = afl()->input = cx_allocate(sizeof *self, false);
   struct fuzzer_options options;
-  if (!self || !afl()->fuzzer.out_folder[0] || !fuzzer_read_options(&options)) return;
+  if (self && afl()->fuzzer.is_other) follow_settings(self, &afl()->fuzzer);
+  if (!self || afl()->fuzzer.is_other || !afl()->fuzzer.out_folder[0] ||
+      !fuzzer_read_options(&options))
+    return;
   /* afl-fuzz 4.04 ignores the variable when it resumes a campaign. */
   const char *folders[] = {afl_variable("AFL_TMPDIR"), afl()->fuzzer.out_folder};
   for (size_t i = 0; i < CX_COUNT(folders) && self->route == ROUTE_UNKNOWN; i++)

@@ -4,8 +4,15 @@
 
 extern pid_t fork(void);
 
+static const char *unless_empty(const char *text) { return text && *text ? text : NULL; }
+
 static void find_out_folder(struct fuzzer *fuzzer) {
   const char *given = cx_variable(fuzzer->environment, "__AFL_OUT_DIR");
+  if ((fuzzer->is_other = !given)) {
+    fuzzer->named_input = unless_empty(cx_variable(fuzzer->environment, "CLOSUREX_INPUT_FILE"));
+    given = fuzzer->named_folder =
+        unless_empty(cx_variable(fuzzer->environment, "CLOSUREX_OUT_DIR"));
+  }
   char *folder = fuzzer->out_folder;
   size_t room = sizeof fuzzer->out_folder;
   if (!given || (*given != '/' && cx_sys(getcwd, folder, room) < 0)) return;

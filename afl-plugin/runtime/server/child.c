@@ -157,7 +157,10 @@ static void freeze_at_listener(void) {
 }
 
 static bool set_out(void) {
-  struct cx_outcome outcome = cx_must_move("how the program gets its input is not certain");
+  struct cx_outcome outcome =
+      cx_must_move(server()->settings.fuzzer.is_other
+                       ? "CLOSUREX_INPUT_FILE does not name the fuzzer's input file"
+                       : "how the program gets its input is not certain");
   struct cx_trace trace = {.call_limit = plan()->call_limit,
                            .with_channels = server()->settings.fuzzer.is_deferred,
                            .with_seconds = !plan()->stops_at_time,

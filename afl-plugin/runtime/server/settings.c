@@ -8,7 +8,7 @@
 /* Every variable of the project, also those that only other parts read. */
 static const char known_names[] =
     "MODE, SNAPSHOT, WARM_UP, FILES, JOURNAL, DISABLE, CHECK, MESSAGES, SEED, "
-    "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB, CONNECT, OUTBOUND";
+    "POLICY, RSS_LIMIT_MB, MALLOC_LIMIT_MB, CONNECT, OUTBOUND, INPUT_FILE, OUT_DIR";
 
 /* The place of `word`, which ends at `end`, in a list with ", " between its items; or -1. */
 static int place_in(const char *list, const char *word, char end) {
@@ -91,6 +91,30 @@ static void warn_of_unknown_names(const struct settings *settings) {
   }
 }
 
+static void check_named_places(const struct settings *settings) {
+  const struct fuzzer *fuzzer = &settings->fuzzer;
+  char inside[sizeof fuzzer->out_folder + 2];
+  if (fuzzer->named_folder) {
+    cx_format(inside, "%s/.", fuzzer->out_folder);
+    long result = fuzzer->out_folder[0] ? cx_sys(mkdir, fuzzer->out_folder, 0777) : -ENAMETOOLONG;
+    if (result == 0 || result == -EEXIST) result = cx_sys(access, inside, W_OK);
+    if (result < 0) {
+      log_message(settings,
+                  PREFIX "OUT_DIR cannot be used: %s. Name a folder that can be made or "
+                         "written, instead of '%s'",
+                  cx_error_text(result), fuzzer->named_folder);
+      cx_exit_now(EXIT_BAD_SETTING);
+    }
+  }
+  if (fuzzer->named_input && !input_name_fits(fuzzer))
+    log_message(
+        settings,
+        PREFIX
+        "INPUT_FILE is ignored, so runs repeat the start-up. It must name "
+        "an existing file that is the target's standard input or is in its arguments, unlike '%s'",
+        fuzzer->named_input);
+}
+
 void settings_read(struct settings *settings, char **arguments, char **environment) {
   *settings = (struct settings){0};
   fuzzer_look(&settings->fuzzer, arguments, environment);
@@ -103,5 +127,6 @@ void settings_read(struct settings *settings, char **arguments, char **environme
   read_disabled(settings);
   read_seed(settings);
   check_framing(settings);
+  if (settings->fuzzer.is_attached) check_named_places(settings);
   if (settings->fuzzer.is_attached) warn_of_unknown_names(settings);
 }
