@@ -3,8 +3,10 @@
 # As closurex-cc does: in AFL_PATH first, then in PATH.
 WITH_AFL := PATH="$(if $(AFL_PATH),$(AFL_PATH):)$$PATH"
 AFL_COMPILER := $(shell $(WITH_AFL); command -v afl-clang-fast)
-afl_llvm := $(if $(AFL_COMPILER),$(shell env -i PATH="$$PATH" AFL_QUIET=1 "$(AFL_COMPILER)" -h \
-    2>&1 | sed -n 's/.*LLVM version \([0-9]*\) using the binary path "\(.*\)".*/\1 \2/p'))
+afl_says = $(if $(AFL_COMPILER),$(shell env -i PATH="$$PATH" AFL_QUIET=1 "$(AFL_COMPILER)" -h \
+    2>&1 | sed -n '$1'))
+afl_llvm := $(call afl_says,s/.*LLVM version \([0-9]*\) using the binary path "\(.*\)".*/\1 \2/p)
+afl_if_old = $(filter 2.% 3.% 4.00% 4.01% 4.02% 4.03%,$(call afl_says,s/.*++\([0-9][0-9.a-z]*\).*/\1/p))
 LLVM_MAJOR := $(word 1,$(afl_llvm))
 LLVM_BIN := $(word 2,$(afl_llvm))
 
@@ -24,6 +26,8 @@ need_header = $(call need,$1,$2,$(shell $(CC) $(CPPFLAGS) -E -include $1 -x c /d
 .PHONY: need-compiler need-llvm
 need-compiler:
 	@: $(call need,afl-clang-fast,afl++,$(AFL_COMPILER))
+	@: $(if $(afl_if_old),$(error $(AFL_COMPILER) is AFL++ $(firstword $(afl_if_old)), but ClosureX \
+	    needs 4.04c or later: build a newer one and give its folder as AFL_PATH))
 	@: $(if $(LLVM_MAJOR),,$(error $(AFL_COMPILER) was built without LLVM: \
 	    rebuild it with LLVM or install the Debian package afl++))
 	@: $(call need_tool,$(firstword $(CC)),clang-$(LLVM_MAJOR))

@@ -74,18 +74,30 @@ static const char *text_after(const char *text, const char *marker) {
   return found ? found + strlen(marker) : "";
 }
 
+// Before 3.00c the compiler had another name. A version that cannot be read is taken for a new one.
+static char *require_new_afl(const char *help, const char *compiler) {
+  const char *version = text_after(help, "afl-cc++");
+  if (!*version) version = text_after(help, "afl-clang-fast++");
+  version = format("%.*s", (int)strspn(version, "0123456789.abcdefghijklmnopqrstuvwxyz"), version);
+  char *dot = NULL;
+  long major = strtol(version, &dot, 10);
+  if (major > 0 && *dot == '.' && (major < 4 || (major == 4 && strtol(dot + 1, NULL, 10) < 4)))
+    fail("%s is AFL++ %s, but ClosureX needs 4.04c or later; install a newer one, and set AFL_PATH "
+         "to its folder if it is not the first in PATH",
+         compiler, version);
+  return format("AFL++%s%s", *version ? " " : "", version);
+}
+
 char *check_compiler(const char *afl_compiler, bool cxx) {
   // afl-cc answers -h itself, without starting clang. The user's variables could make it pause.
   const char *path = getenv("PATH");
   char *environment[] = {"AFL_QUIET=1", format("PATH=%s", path ? path : ""), NULL};
   char *help = output_of((char *[]){(char *)afl_compiler, "-h", NULL}, environment);
 
+  const char *afl = require_new_afl(help, afl_compiler);
   require_major(strtol(text_after(help, "afl-cc LLVM version "), NULL, 10), afl_compiler,
                 "rebuild ClosureX with this AFL++ (run make, then make install), or set AFL_PATH "
                 "to the AFL++ that it was built with");
   check_replacement(cxx ? "AFL_CXX" : "AFL_CC");
-
-  const char *version = text_after(help, "afl-cc++");
-  int length = (int)strspn(version, "0123456789.abcdefghijklmnopqrstuvwxyz");
-  return format("AFL++%s%.*s, LLVM %d", length ? " " : "", length, version, CLOSUREX_LLVM_MAJOR);
+  return format("%s, LLVM %d", afl, CLOSUREX_LLVM_MAJOR);
 }

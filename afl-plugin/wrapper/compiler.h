@@ -14,8 +14,8 @@ char *own_path(const char *name);
 // The same, but fails if the file is missing.
 char *find_own_file(const char *name);
 
-// Fails unless the compiler uses the LLVM that the plugin was built for. Returns a description
-// such as "AFL++ 4.21c, LLVM 19".
+// Fails unless the compiler is new enough and uses the LLVM that the plugin was built for. Returns
+// a description such as "AFL++ 4.21c, LLVM 19".
 char *check_compiler(const char *afl_compiler, bool cxx);
 
 #endif

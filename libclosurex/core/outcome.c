@@ -16,8 +16,26 @@ struct cx_outcome cx_must_fork(const char *what, long error, const char *cure) {
   return (struct cx_outcome){CX_FORK, .error = (int)CX_MIN(error, 0), .what = what, .cure = cure};
 }
 
+static const char *cure_for(long error) {
+  switch (-error) {
+  case EBUSY: /* only a listener is refused so */
+    return "run the fuzzer outside the container or sandbox that already has a listener; under "
+           "WSL2, set networkingMode=nat in .wslconfig";
+  case EPERM:
+  case EACCES: return "allow it in the container's seccomp profile or the system's security policy";
+  case EMFILE:
+  case ENFILE: return "raise ulimit -n";
+  case EAGAIN: return "raise ulimit -u";
+  case ENOMEM: return "raise afl-fuzz's -m or ulimit -v, or free some memory";
+  case ENOENT: return "mount /proc, and run outside gVisor";
+  default:
+    return "use Linux 5.10 or later, outside gVisor or an emulator, and allow it in the "
+           "container's seccomp profile";
+  }
+}
+
 struct cx_outcome cx_need(const char *call, long result) {
-  return cx_failed(result) ? cx_must_fork(call, result, CX_CURE_FOR_A_CALL) : CX_OK;
+  return cx_failed(result) ? cx_must_fork(call, result, cure_for(result)) : CX_OK;
 }
 
 struct cx_outcome cx_need_memory(bool has_it) {

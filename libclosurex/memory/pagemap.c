@@ -128,7 +128,7 @@ struct cx_outcome cx_pagemap_prepare(void) {
   volatile char *probe = cx_allocate(CX_PAGE, false);
   if (!pagemap || !bits || !probe) return cx_need_memory(false);
   long fd = cx_hide_fd(cx_open("/proc/self/pagemap", O_RDONLY));
-  if (fd < 0) return cx_must_fork("opening /proc/self/pagemap", fd, cure);
+  if (fd < 0) return cx_need("opening /proc/self/pagemap", fd);
   *pagemap = (struct cx_pagemap){.fd = (int)fd, .bits = bits};
   cx_state()->pagemap = pagemap;
 

@@ -15,11 +15,11 @@
 struct cx_outcome cx_watch_start(int listener) {
   long made = cx_state()->supervisor ? cx_supervisor_hand_over() : cx_filter_install(0, false);
   if (!cx_replace_hidden_fd(listener, made))
-    return cx_must_fork("installing a seccomp filter with a listener", made, CX_CURE_FOR_A_CALL);
+    return cx_need("installing a seccomp filter with a listener", made < 0 ? made : -EMFILE);
   long result = cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, NULL);
   if (result == -EFAULT) result = cx_sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, NULL);
   if (result != -EFAULT)
-    return cx_must_fork("the seccomp listener's ioctl", result, CX_CURE_FOR_A_CALL);
+    return cx_need("the seccomp listener's ioctl", result < 0 ? result : -EINVAL);
   cx_filter_wake_at_once(listener);
   return CX_OK;
 }

@@ -30,6 +30,11 @@ def test_missing_afl(tmp_path):
     assert_one_line_naming(r"afl\+\+", make(tmp_path, path="/nowhere", status=2))
 
 
+def test_afl_that_is_too_old(tmp_path):
+    script(tmp_path / "bin" / "afl-clang-fast", "echo 'afl-clang-fast++2.68c by somebody'")
+    assert "is AFL++ 2.68c, but ClosureX needs 4.04c" in make(tmp_path, status=2).stderr
+
+
 def test_missing_clang(tmp_path):
     script(tmp_path / "bin" / "afl-clang-fast",
            """echo 'afl-cc LLVM version 99 using the binary path "/usr/lib/llvm-99/bin".'""")

@@ -157,6 +157,16 @@ def test_afl_with_another_llvm(tmp_path):
                         done.stderr)
 
 
+@pytest.mark.parametrize("banner, is_old", [
+    ("afl-clang-fast++2.68c", True), ("afl-cc++3.14c", True), ("afl-cc++4.03c", True),
+    ("afl-cc++4.04c", False), ("afl-cc++4.10c", False), ("afl-cc++5.00a", False),
+    ("afl-cc++10.01c", False), ("afl-cc++dev", False)])
+def test_afl_that_is_too_old(tmp_path, banner, is_old):
+    script(tmp_path / "afl-clang-fast", f"echo '{banner} by somebody'")
+    done = run(paths.CC, "-c", MAIN, env={"AFL_PATH": str(tmp_path)}, status=int(is_old))
+    assert (f"is AFL++ {banner[-5:]}, but ClosureX needs 4.04c" in done.stderr) == is_old
+
+
 def test_afl_cc_with_another_llvm(tmp_path):
     clang = script(tmp_path / "clang-9", "echo 9.0.1")
     done = run(paths.CC, "-c", MAIN, env={"AFL_CC": str(clang)}, status=1)

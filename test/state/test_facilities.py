@@ -98,6 +98,25 @@ def test_without_user_dispatch_the_snapshot_stays_at_main(program, deny, tmp_pat
     assert stats["snapshot_reason"]
 
 
+def test_under_a_listener_the_cure_names_wsl(program, tmp_path):
+    """WSL2's mirrored networking has one, and the kernel allows no second."""
+    launcher = [program("listening", "-lseccomp", compiler="gcc")]
+    with ForkServer(program("letters"), [], tmp_path, launcher=launcher) as server:
+        check_letters(server, b"0k2la3")
+        assert re.search(r"\(errno 16\)\. .* already has a listener.* WSL2", server.stderr())
+        assert "5.10" not in server.stderr()
+
+
+@pytest.mark.parametrize("error, cure", [
+    ("ENOSYS", "use Linux 5.10"), ("EMFILE", "raise ulimit -n"),
+    ("EPERM", "allow it in the container's seccomp profile")])
+def test_the_cure_fits_the_error(error, cure, program, deny, tmp_path):
+    launcher = deny(getattr(errno, error), "memfd_create")
+    with ForkServer(program("letters"), [], tmp_path, launcher=launcher) as server:
+        check_letters(server, b"0k")
+        assert re.search(f"memfd_create: .*To run in place, {cure}", server.stderr())
+
+
 def test_without_proc_it_falls_back_aloud(program, tmp_path):
     launcher = ["unshare", "--map-root-user", "--mount",
                 "sh", "-c", 'mount -t tmpfs none /proc && exec "$0"']
