@@ -11,13 +11,15 @@ PACKAGES.test := $(PACKAGES.build) \
     $(if $(shell command -v ld.gold),,binutils-gold) \
     python3-pytest python3-pytest-xdist \
     autoconf automake ccache cmake dpkg-dev gdb git groff-base libtool meson ninja-build \
-    libjemalloc2 libseccomp-dev libsqlite3-dev \
+    libjemalloc2 libseccomp-dev libsqlite3-dev musl-dev \
     libglib2.0-dev $(if $(shell command -v rustc),,rustc) \
     bubblewrap gnuplot-nox strace
 PACKAGES.test-systems := $(PACKAGES.test) debootstrap iproute2 munge openssl procps slurm-wlm \
+    libc6-dev-arm64-cross python3-seccomp xz-utils \
     kmod qemu-system-x86 $(if $(wildcard /boot/vmlinuz-*),,linux-image-amd64)
 PACKAGES.unstable := $(PACKAGES.build) libclang-rt-LLVM-dev llvm-LLVM python3-pytest \
     python3-pytest-xdist libseccomp-dev bubblewrap procps strace
+PACKAGES.builder := $(PACKAGES.build) libseccomp-dev cmake zip
 PACKAGES.lint := $(PACKAGES.build) clang-format-LLVM clang-tidy-LLVM flake8 mypy shellcheck \
     libsqlite3-dev
 

@@ -30,6 +30,7 @@ need-cli-libraries: need-compiler
 	@: $(call need_header,libiberty/demangle.h,libiberty-dev)
 	@: $(call need_header,pcap/pcap.h,libpcap-dev)
 
+$(call part,cli): PART_FLAGS += -include afl-plugin/cli/common/older-libc.h
 $(call part,cli): | need-cli-libraries
 # `closurex recover` undoes journals with the runtime's own code, of which it needs little.
 JOURNAL_OBJECTS := $(if $(RUNTIME),$(filter $(addprefix %/,x86_64/cpu.S.o x86_64/bytes.c.o base/os.c.o \
@@ -66,5 +67,10 @@ $(BUILD)/bin/closurex-loader: $(wildcard afl-plugin/loader/*) $(WRAPPER) \
 	    $(WRAPPER) $(C_BASE) $(WARNINGS) -O2 \
 	    -ffile-prefix-map="$(CURDIR)"=. $(LOADER_SOURCES) $(LOADER_LIBS) -o $@
 
-all: $(addprefix $(BUILD)/,bin/closurex-cc bin/closurex-c++ bin/closurex bin/closurex-loader \
-    include/closurex.h lib/closurex/include/closurex.h lib/libclosurex-mutator.so)
+# All that building a target needs. Unlike the closurex command, it uses no library.
+.PHONY: compiler
+compiler: $(RUNTIME) $(addprefix $(BUILD)/,bin/closurex-cc bin/closurex-c++ \
+    lib/closurex/include/closurex.h)
+
+all: compiler $(addprefix $(BUILD)/,bin/closurex bin/closurex-loader include/closurex.h \
+    lib/libclosurex-mutator.so)

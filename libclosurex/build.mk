@@ -1,7 +1,8 @@
 # The runtime: libclosurex and the control loop, joined into the one object that targets link.
 
 # On another CPU there is none, and closurex-cc builds plain AFL++ targets.
-RUNTIME := $(if $(filter x86_64-%,$(TARGET)),$(BUILD)/lib/closurex/runtime.o)
+RUNTIME := $(if $(filter x86_64-%,$(TARGET)),$(addprefix $(BUILD)/lib/closurex/,runtime.o static.o))
+STATIC_ONLY := $(call objects,libclosurex/base/static-libc.c)
 RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,%.c %.S))
 
 # The user's CFLAGS do not apply: this code runs while libc's own state is being put back.
@@ -15,10 +16,14 @@ $(call objects,$(call sources,libclosurex/emulate/seed,%.c) libclosurex/intercep
 
 # Hidden symbols become local, so that none can clash with the program's. Our few variables get
 # sections of their own, so that they neither shift the program's globals nor lie among them.
-$(RUNTIME): $(RUNTIME_OBJECTS)
+$(BUILD)/lib/closurex/runtime.o: $(filter-out $(STATIC_ONLY),$(RUNTIME_OBJECTS))
 	$(call say,LD )
 	$(Q)$(LD) -r $^ -o $@
 	$(Q)objcopy --localize-hidden --rename-section .bss=.closurex.bss \
 	    --rename-section .data=.closurex.data $@
+
+$(BUILD)/lib/closurex/static.o: $(STATIC_ONLY)
+	$(call say,CP )
+	$(Q)cp $< $@
 
 all: $(RUNTIME)

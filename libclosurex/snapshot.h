@@ -7,6 +7,7 @@
 #ifndef LIBCLOSUREX_SNAPSHOT_H
 #define LIBCLOSUREX_SNAPSHOT_H
 
+#include "libclosurex/base/libraries.h"
 #include "libclosurex/base/os.h"
 #include "libclosurex/base/patch.h"
 #include "libclosurex/base/text.h"
@@ -52,8 +53,6 @@ struct cx_outcome {
     struct cx_outcome outcome_ = (step);                                                           \
     if (outcome_.action) return outcome_;                                                          \
   } while (0)
-#define CX_CURE_FOR_A_CALL                                                                         \
-  "use Linux 5.10 or later, and allow the call in the container's seccomp profile"
 
 struct cx_outcome cx_must_replace(int cause);
 struct cx_outcome cx_must_move(const char *what);

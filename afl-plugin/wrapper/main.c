@@ -49,8 +49,9 @@ static void add_passes(struct words *command, const struct request *request) {
 
 // The runtime comes before the program's objects, so that what lies after the program's last
 // global is what lies there under afl-clang-fast.
-static void add_runtime(struct words *command) {
+static void add_runtime(struct words *command, const struct request *request) {
   add_for_linker(command, find_own_file("runtime.o"));
+  if (request->is_static) add_for_linker(command, find_own_file("static.o"));
   add_for_linker(command, format("--dynamic-list=%s", find_own_file("exports.list")));
 }
 
@@ -86,7 +87,7 @@ static void add_closurex(struct words *command, const struct request *request, b
   const char *versions = check_compiler(command->items[0], cxx);
   add_passes(command, request);
   if (request->product != EXECUTABLE) return;
-  add_runtime(command);
+  add_runtime(command, request);
   const char *compiler = format("%s %s (%s%s)", cxx ? "closurex-c++" : "closurex-cc",
                                 CLOSUREX_VERSION, versions, request->lto ? ", LTO" : "");
   add_for_linker(command, write_build_record(request, compiler));

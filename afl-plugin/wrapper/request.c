@@ -51,6 +51,7 @@ static void read_option(struct request *request, struct choices *choices, const 
   lower_product(request, product_of(option));
   if (IS_ONE_OF(option, "-m16", "-m32", "-mx32", "-m64")) choices->width = option;
   if (after(option, "--target=")) choices->target = after(option, "--target=");
+  if (IS_ONE_OF(option, "-static", "--static", "-static-pie")) request->is_static = true;
   if (IS_ONE_OF(option, "-fdata-sections", "-fno-data-sections"))
     request->data_sections = !after(option, "-fno-");
   if (IS_ONE_OF(option, "--afl-noopt", "--afl_noopt"))

@@ -19,6 +19,7 @@ struct request {
   bool names_file;             // not only options
   bool uninstrumented;         // AFL++ is told to act as the plain compiler
   bool lto;                    // AFL++'s LTO mode, which adds coverage while linking
+  bool is_static;              // libc becomes part of the executable
   bool data_sections;          // -fdata-sections is in effect
   const char *unserved;        // the option that our runtime cannot serve, or null
   const char *dependency_file; // where the linker lists its inputs, or null

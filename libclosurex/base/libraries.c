@@ -3,11 +3,14 @@
 #include <link.h>
 #include <sys/auxv.h>
 
+#include "libclosurex/base/libc-names.h"
 #include "libclosurex/base/libraries.h"
 #include "libclosurex/base/text.h"
 
 #pragma weak _r_debug
 extern const char __ehdr_start[] __attribute__((weak, visibility("hidden")));
+extern const struct cx_linked_name __closurex_static_libc[]
+    __attribute__((weak, visibility("hidden")));
 
 enum { HIDDEN_VERSION = 0x8000 };
 
@@ -34,11 +37,23 @@ struct cx_library cx_library_at(const void *header) {
   return library;
 }
 
-struct cx_library cx_libc(void) {
+static const void *find_loaded(const char *name) {
   for (const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL; map; map = map->l_next)
-    if (map->l_name && cx_find(map->l_name, "/libc.so.6"))
-      return cx_library_at((const void *)map->l_addr);
-  return cx_library_at(__ehdr_start);
+    if (map->l_name && cx_find(map->l_name, name)) return (const void *)map->l_addr;
+  return NULL;
+}
+
+struct cx_library cx_libc(void) {
+  return cx_library_at(find_loaded("/libc.so.6") ?: __ehdr_start);
+}
+
+struct cx_library cx_libpthread(void) {
+  struct cx_library library = cx_library_at(find_loaded("/libpthread.so.0"));
+  return cx_function_in(&library, "read") ? library : (struct cx_library){0};
+}
+
+bool cx_knows_libc(void) {
+  return __register_atfork && (__closurex_static_libc || find_loaded("/libc.so.6"));
 }
 
 struct cx_library cx_vdso(void) {
@@ -100,5 +115,16 @@ uintptr_t cx_function_in(const struct cx_library *library, const char *name) {
       return address_of(library, &symbols[index]);
     if (chains[index - hashes->first_symbol] & 1) break;
   }
+  return 0;
+}
+
+uintptr_t cx_libc_symbol(const char *name) {
+  struct cx_library libc = cx_libc();
+  if (!libc.is_executable) {
+    struct cx_library loader = cx_library_at((const void *)_r_debug.r_ldbase);
+    return cx_function_in(&libc, name) ?: cx_function_in(&loader, name);
+  }
+  for (const struct cx_linked_name *row = __closurex_static_libc; row && row->name; row++)
+    if (cx_equal(row->name, name)) return (uintptr_t)(row->wrapped ?: row->linked);
   return 0;
 }

@@ -14,9 +14,19 @@ struct cx_library {
   bool is_executable;
 };
 
+/* pthread_atfork(), which older glibcs have only in another library. Null in any other libc. */
+__attribute__((weak)) int __register_atfork(void (*before)(void), void (*parent)(void),
+                                            void (*child)(void), void *library);
+
 struct cx_library cx_library_at(const void *header);
 /* The shared libc or, in a static program, the executable. */
 struct cx_library cx_libc(void);
+/* Before glibc 2.34 it has the threads, and its own copies of many wrappers. Otherwise empty. */
+struct cx_library cx_libpthread(void);
+/* Whether libc is glibc, and linked in a way that lets us look into it. */
+bool cx_knows_libc(void);
+/* The address of one of libc-names.h in libc or its loader; 0 if there is none. */
+uintptr_t cx_libc_symbol(const char *name);
 struct cx_library cx_vdso(void);
 /* 0 if there is none. For `time` and `gettimeofday` the address lies in the vDSO. */
 uintptr_t cx_function_in(const struct cx_library *library, const char *name);

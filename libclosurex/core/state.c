@@ -24,11 +24,24 @@ static struct cx_outcome try_basic_calls(void) {
   return CX_OK;
 }
 
+static void find_rseq(struct cx_state *state) {
+  const ptrdiff_t *offset = (const void *)cx_libc_symbol("__rseq_offset");
+  const unsigned *size = (const void *)cx_libc_symbol("__rseq_size");
+  if (!offset || !size) return;
+  state->has_rseq = true;
+  state->rseq_offset = *offset;
+  state->rseq_size = *size;
+}
+
 struct cx_outcome cx_state_create(uint32_t disabled) {
+  if (!cx_knows_libc())
+    return cx_must_fork("the program's libc is not glibc, or is static without the option -static",
+                        0, "link the program with glibc in the usual way");
   CX_TRY(try_basic_calls());
   struct cx_state *state = cx_arena_create();
   if (!state) return cx_need_memory(false);
   state->disabled = disabled;
+  find_rseq(state);
   state->cycles_per_milli = measure_cycles_per_milli();
   long result = cx_patch_write((uintptr_t)&cx_gate_cell, &state, sizeof(void *));
   if (result < 0)

@@ -120,6 +120,9 @@ struct cx_state {
   cx_frozen *frozen;
   int64_t carried_micros, carried_thread_micros; /* the CPU time that it had used */
   pid_t pid;
+  bool has_rseq; /* glibc 2.35; the area lies at this offset from a thread's pointer */
+  ptrdiff_t rseq_offset;
+  unsigned rseq_size;
   pid_t *thread_id; /* where libc keeps it */
   uint32_t generation;
   uintptr_t thread_pointer;

@@ -106,6 +106,8 @@ void cx_hooks_install(void) {
   if (!cx_is_seeded()) replace(sanitizer_clock, (void (*)(void))sanitizer_nanos);
   if (!cx_uses(CX_HOOKS)) return;
   cx_sites_hook(&libc);
+  struct cx_library threads = cx_libpthread();
+  if (threads.code.start) cx_sites_hook(&threads);
   if (!cx_is_seeded()) hook_cpu_clocks(&libc);
   replace(sanitizer_gettid, cx_gated_gettid);
   replace(sanitizer_mmap, cx_gated_mmap);

@@ -6,9 +6,17 @@
  * through libc itself. */
 #include <pthread.h>
 
+#include "libclosurex/base/libc-names.h"
 #include "libclosurex/base/libraries.h"
 #include "libclosurex/emulate/seed/calls.h"
 #include "libclosurex/snapshot.h"
+
+/* Before glibc 2.34 a static program may lack the first. If it has threads, it has the others. */
+#if !__GLIBC_PREREQ(2, 34)
+#pragma weak pthread_setcanceltype
+#endif
+__attribute__((weak, visibility("hidden"))) int __pthread_enable_asynccancel(void);
+__attribute__((weak, visibility("hidden"))) void __pthread_disable_asynccancel(int old);
 
 enum { KERNEL_MASK_SIZE = 8, MOST_ENTROPY = 256 };
 
@@ -24,12 +32,26 @@ static long with_errno(long result) {
 
 static long plain(const struct cx_call *call) { return with_errno(cx_seeded_call(call)); }
 
+/* As libc does around a call that may block. */
+static int allow_cancelling(void) {
+  int (*volatile set_type)(int, int *) = pthread_setcanceltype, old = 0;
+  if (!set_type) return __pthread_enable_asynccancel ? __pthread_enable_asynccancel() : 0;
+  set_type(PTHREAD_CANCEL_ASYNCHRONOUS, &old);
+  return old;
+}
+
+static void end_cancelling(int old) {
+  int (*volatile set_type)(int, int *) = pthread_setcanceltype;
+  if (set_type)
+    set_type(old, &old);
+  else if (__pthread_disable_asynccancel)
+    __pthread_disable_asynccancel(old);
+}
+
 static long cancellable(const struct cx_call *call) {
-  int type = PTHREAD_CANCEL_DEFERRED;
-  /* NOLINTNEXTLINE(cert-pos47-c): as libc does around a call that may block */
-  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+  int old = allow_cancelling();
   long result = cx_seeded_call(call);
-  pthread_setcanceltype(type, &type);
+  end_cancelling(old);
   return result;
 }
 
@@ -91,53 +113,55 @@ static long seeded_syscall(long number, word a, word b, word c, word d, word e, 
 
 typedef int timed_function(word, word, word, word);
 
+enum awaited { MUTEX, JOIN, OTHER };
+
+/* For these an older glibc compares the deadline with the clock itself, and gets the seeded one. So
+ * it is only asked to try, with a deadline that is long past, until the real one has come. */
+static int keep_trying(timed_function *original, word *arg, int place, enum awaited awaited,
+                       const struct timespec *deadline) {
+  enum { PAUSE_MICROS = 200 };
+  static const struct timespec past;
+  int64_t end = cx_clock(CLOCK_MONOTONIC) + cx_seed_micros_until(deadline);
+  arg[place] = (word)&past;
+  int result = 0;
+  while ((result = original(arg[0], arg[1], arg[2], arg[3])) == ETIMEDOUT &&
+         cx_clock(CLOCK_MONOTONIC) < end) {
+    int old = awaited == JOIN ? allow_cancelling() : 0;
+    cx_sleep(PAUSE_MICROS);
+    if (awaited == JOIN) end_cancelling(old);
+  }
+  if (result == ETIMEDOUT) cx_seed_reach(deadline);
+  return result;
+}
+
 /* libc hands the deadline, which is the argument at `place`, to the kernel from deep inside. */
-static int wait_until(timed_function *original, word *arg, int place) {
+static int wait_until(timed_function *original, word *arg, int place, enum awaited awaited) {
   const struct timespec *given = (const void *)arg[place];
   struct timespec real, deadline = given ? *given : (struct timespec){0};
   arg[place] = (word)cx_seed_real_deadline(given, &real);
+  if (!__GLIBC_PREREQ(2, 34) && awaited != OTHER && arg[place] == (word)&real)
+    return keep_trying(original, arg, place, awaited, &deadline);
   int result = original(arg[0], arg[1], arg[2], arg[3]);
   if ((result < 0 ? errno : result) == ETIMEDOUT && arg[place] == (word)&real)
     cx_seed_reach(&deadline);
   return result;
 }
 
-#define EACH_TIMED_FUNCTION(each)                                                                  \
-  each(pthread_clockjoin_np, 3) each(pthread_cond_clockwait, 3) each(pthread_cond_timedwait, 2)    \
-      each(pthread_mutex_clocklock, 2) each(pthread_mutex_timedlock, 1)                            \
-          each(pthread_rwlock_clockrdlock, 2) each(pthread_rwlock_clockwrlock, 2)                  \
-              each(pthread_rwlock_timedrdlock, 1) each(pthread_rwlock_timedwrlock, 1)              \
-                  each(pthread_timedjoin_np, 2) each(sem_clockwait, 2) each(sem_timedwait, 1)
-
-#define TIMED(name, place)                                                                         \
+#define TIMED(name, place, awaited)                                                                \
   __attribute__((naked)) static int original_##name(word a, word b, word c, word d) {              \
     CX_ROOM_FOR_CODE;                                                                              \
   }                                                                                                \
   static int seeded_##name(word a, word b, word c, word d) {                                       \
     timed_function *volatile original = original_##name; /* its code is written later */           \
-    return wait_until(original, (word[]){a, b, c, d}, place);                                      \
+    return wait_until(original, (word[]){a, b, c, d}, place, awaited);                             \
   }
-EACH_TIMED_FUNCTION(TIMED)
+CX_TIMED_FUNCTIONS(TIMED)
 
 /* A sanitizer's allocator reads the clock when it maps memory, which a snapshot may have done in
  * advance. It gets the real one, or the program's clock would differ from a replay's. */
 static long real_clock(word clock, word now) { return cx_sys(clock_gettime, clock, now); }
 __attribute__((weak, visibility("hidden"))) void
 sanitizer_clock(void) __asm__("real_clock_gettime");
-
-#define EACH_FUNCTION(each)                                                                        \
-  each(__read_nocancel) each(arc4random) each(arc4random_buf) each(clock_gettime)                  \
-      each(clock_nanosleep) each(epoll_pwait) each(epoll_pwait2) each(epoll_wait) each(getentropy) \
-          each(getrandom) each(gettimeofday) each(poll) each(ppoll) each(pread64) each(pselect)    \
-              each(read) each(readv) each(select) each(syscall) each(time) each(timerfd_settime)
-
-/* For a static executable. If it was linked with --wrap=NAME, libc's function is __real_NAME. */
-#define DECLARE(name)                                                                              \
-  __attribute__((weak)) void linked_##name(void) __asm__(#name);                                   \
-  __attribute__((weak)) void wrapped_##name(void) __asm__("__real_" #name);
-#define DECLARE_TIMED(name, place) DECLARE(name)
-EACH_FUNCTION(DECLARE)
-EACH_TIMED_FUNCTION(DECLARE_TIMED)
 
 static long redirect(uintptr_t function, uintptr_t stand_in, uintptr_t original) {
   if (!function) return 0;
@@ -146,22 +170,22 @@ static long redirect(uintptr_t function, uintptr_t stand_in, uintptr_t original)
 }
 
 long cx_seed_install(uint64_t seed) {
-#define ROW(name, original)                                                                        \
-  {#name, (uintptr_t)(wrapped_##name ? wrapped_##name : linked_##name), (uintptr_t)seeded_##name,  \
-   original},
-#define PLAIN_ROW(name) ROW(name, 0)
-#define TIMED_ROW(name, place) ROW(name, (uintptr_t)original_##name)
+#define PLAIN_ROW(name) {#name, (uintptr_t)seeded_##name, 0},
+#define TIMED_ROW(name, ...) {#name, (uintptr_t)seeded_##name, (uintptr_t)original_##name},
   const struct {
     const char *name;
-    uintptr_t linked, stand_in, original;
-  } functions[] = {EACH_FUNCTION(PLAIN_ROW) EACH_TIMED_FUNCTION(TIMED_ROW)};
-  struct cx_library libc = cx_libc();
+    uintptr_t stand_in, original;
+  } functions[] = {CX_SEEDED_FUNCTIONS(PLAIN_ROW) CX_TIMED_FUNCTIONS(TIMED_ROW)};
+  struct cx_library threads = cx_libpthread();
   cx_seed_begin(seed);
   long result = redirect((uintptr_t)sanitizer_clock, (uintptr_t)real_clock, 0);
   for (size_t i = 0; i < CX_COUNT(functions) && result == 0; i++) {
-    uintptr_t function =
-        libc.is_executable ? functions[i].linked : cx_function_in(&libc, functions[i].name);
-    result = redirect(function, functions[i].stand_in, functions[i].original);
+    uintptr_t copy = cx_function_in(&threads, functions[i].name);
+    result = redirect(copy, functions[i].stand_in, functions[i].original);
+    /* Where both have a timed function, libc's only passes the call on. */
+    if (result == 0 && !(copy && functions[i].original))
+      result =
+          redirect(cx_libc_symbol(functions[i].name), functions[i].stand_in, functions[i].original);
   }
   return result;
 }

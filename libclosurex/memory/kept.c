@@ -5,15 +5,13 @@
 
 extern const char __start_closurex_keep[] __attribute__((weak, visibility("hidden")));
 extern const char __stop_closurex_keep[] __attribute__((weak, visibility("hidden")));
-extern const ptrdiff_t __rseq_offset __attribute__((weak));
-extern const unsigned __rseq_size __attribute__((weak));
 
 enum { RSEQ_SIZE = 32, RSEQ_SECTION = 8 /* the offset of its pointer to a critical section */ };
 
 static struct cx_range rseq_area(uintptr_t thread_pointer) {
-  if (!&__rseq_offset) return (struct cx_range){0};
-  uintptr_t start = thread_pointer + __rseq_offset;
-  return (struct cx_range){start, start + CX_MAX(__rseq_size, (unsigned)RSEQ_SIZE)};
+  if (!cx_state()->has_rseq) return (struct cx_range){0};
+  uintptr_t start = thread_pointer + cx_state()->rseq_offset;
+  return (struct cx_range){start, start + CX_MAX(cx_state()->rseq_size, (unsigned)RSEQ_SIZE)};
 }
 
 static void take_if_first(struct cx_range *first, struct cx_range kept, struct cx_range range) {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import paths
-from support.build import compile_program
+from support.build import GLIBC, compile_program
 from support.forkserver import ForkServer
 from support.sealing import check_sealed
 
@@ -45,7 +45,8 @@ def values(output, kind):
 def test_random_bytes_follow_the_seed(program):
     first, again, other, unseeded, unseeded_again = (
         values(replay(program, b"r\nl\n", seed), "random") for seed in ("1", "1", "2", "", ""))
-    assert first == again and len(set(first.values())) == len(first) == 11
+    assert first == again
+    assert len(set(first.values())) == len(first) == (11 if GLIBC >= (2, 36) else 9)  # arc4random
     assert not set(first.values()) & set(other.values())
     assert not set(unseeded.values()) & set(unseeded_again.values())
 

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from support.build import IS_OLD_GLIBC
 from support.forkserver import ForkServer
 from support.sealing import check_sealed
 from support.switches import SEALING, is_off
@@ -43,7 +44,9 @@ def compare(program, flags, args, folder, inputs, env=None, name="file-calls", l
 @pytest.mark.parametrize("flags, env", [
     ([], {}), ([], {"CLOSUREX_SNAPSHOT": "main"}), ([], {"CLOSUREX_CHECK": "1"}),
     (["-static"], {}), (["-fsanitize=address"], {}),
-], ids=["late", "main", "checked", "static", "asan"])
+    pytest.param(["-pthread"], {}, marks=pytest.mark.skipif(
+        not IS_OLD_GLIBC, reason="only before glibc 2.34 has libpthread wrappers of its own")),
+], ids=["late", "main", "checked", "static", "asan", "libpthread"])
 def test_plain_calls_stay_sealed(program, seed, tmp_path, route, flags, env):
     rng = random.Random(seed)
     inputs = [draw_input(rng, 0) for _ in range(RUNS // 2)]

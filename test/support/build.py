@@ -12,6 +12,10 @@ from pathlib import Path
 
 from . import paths
 
+GLIBC = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
+IS_OLD_GLIBC = GLIBC < (2, 34)  # when these were libraries of their own:
+SPLIT_LIBC = ["-Wl,--as-needed", "-lpthread", "-ldl", "-lrt", "-lutil", "-Wl,--no-as-needed"]
+
 
 class BuildError(Exception):
     """A compiler failed; the message holds its command and output."""
@@ -28,7 +32,7 @@ def compile_program(source: Path, output: Path, *flags: str | Path, reference: b
                     compiler: str | Path | None = None, env: dict[str, str] | None = None) -> Path:
     """Builds `source` into `output` and returns that. `flags` come last, so they may be -l."""
     command = [compiler or compiler_for(source, reference), "-O1", "-D_GNU_SOURCE",
-               source, "-o", output, *flags]
+               source, "-o", output, *flags, *(SPLIT_LIBC if IS_OLD_GLIBC else ())]
     done = subprocess.run(command, env={**os.environ, "AFL_QUIET": "1", **(env or {})},
                           capture_output=True, text=True, errors="replace")
     if done.returncode:

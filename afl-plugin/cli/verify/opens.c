@@ -16,6 +16,10 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/text.h"
 
+#ifndef SYS_openat2
+#define SYS_openat2 437 // Linux 5.6, and so not in the headers of Ubuntu 20.04
+#endif
+
 enum { NONE = -1 };
 
 // The places of a call's arguments. One without flags is taken to write.

@@ -10,6 +10,8 @@
 
 extern void __tsan_init(void) __attribute__((weak));
 
+extern char **__environ;
+
 typedef void initialiser(int, char **, char **);
 
 /* The RenameMain pass puts a call of this in front of main. As a rule AFL++'s constructor has come
@@ -27,6 +29,10 @@ __attribute__((visibility("default"))) int __closurex_allows_warm_up(void) {
 }
 
 static void apply_seed(const struct settings *settings) {
+  if (!cx_knows_libc()) {
+    log_message(settings, "CLOSUREX_SEED needs glibc: build with that, or unset it");
+    cx_exit_now(EXIT_BAD_SETTING);
+  }
   long result = cx_seed_install(settings->seed);
   if (result == 0) return;
   log_message(settings,
@@ -82,10 +88,11 @@ static void take_over(const struct settings *settings) {
     fallback_announce(settings, forking);
 }
 
-__attribute__((noinline)) static void prepare(void *arguments) {
+static bool is_prepared;
+
+__attribute__((noinline)) static void prepare_with(char **argv, char **environment) {
   struct settings settings;
-  char **argv = arguments, **environment = argv;
-  while (*environment++) continue;
+  is_prepared = true;
   settings_read(&settings, argv, environment);
   if (settings.is_seeded) apply_seed(&settings);
   daemon_prepare(&settings);
@@ -95,6 +102,12 @@ __attribute__((noinline)) static void prepare(void *arguments) {
     warm_alone_prepare(&settings);
   if (!settings.fuzzer.is_attached) supervised_run_alone(&settings);
   limits_prepare(&settings);
+}
+
+static void prepare(void *arguments) {
+  char **environment = arguments;
+  while (*environment++) continue;
+  prepare_with(arguments, environment);
 }
 
 /* Runs before the constructors of the program and of its libraries. It keeps off the program's
@@ -117,6 +130,9 @@ static void start_early(int argc, char **argv, char **environment) {
   (void)argc;
   (void)argv;
   (void)environment;
+  /* musl skips .preinit_array, and gives a constructor no arguments. */
+  static char *none[1];
+  if (!is_prepared) prepare_with(none, __environ ?: none);
   fuzzer_start(true);
   daemon_start_alone();
 }

@@ -9,6 +9,10 @@
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/server.h"
 
+/* Another libc lacks these, and must still link. */
+#pragma weak fcloseall
+#pragma weak on_exit
+
 extern char _DYNAMIC[] __attribute__((weak, visibility("hidden")));
 extern void __sanitizer_set_report_fd(void *fd) __attribute__((weak));
 
@@ -30,7 +34,8 @@ void exit_prepare(void) {
   if (cx_hook_exit()) return;
   at_quick_exit(after_quick_exit_handlers);
   /* A static program's destructors, and a sanitizer's last checks, would still be to come. */
-  if (_DYNAMIC && !__sanitizer_set_report_fd) on_exit(after_exit_handlers, NULL);
+  if (_DYNAMIC && on_exit && fcloseall && !__sanitizer_set_report_fd)
+    on_exit(after_exit_handlers, NULL);
 }
 
 /* When these two return, the pass calls the real function. */

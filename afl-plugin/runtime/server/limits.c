@@ -135,6 +135,10 @@ void limits_prepare(const struct settings *settings) {
   malloc_limit_bytes = read_megabytes(settings, "CLOSUREX_MALLOC_LIMIT_MB") * CX_MIB;
   rss_limit_kb = read_megabytes(settings, "CLOSUREX_RSS_LIMIT_MB") << 10;
   if (!rss_limit_kb) return;
+  if (!__register_atfork) {
+    log_message(settings, "CLOSUREX_RSS_LIMIT_MB needs glibc: build with that, or unset it");
+    cx_exit_now(EXIT_BAD_SETTING);
+  }
   watch_self();
   __register_atfork(NULL, NULL, watch_self, NULL); /* a fork does not inherit timers */
 }

@@ -46,7 +46,9 @@ static bool collect(struct notes *notes, const struct settings *settings) {
 }
 
 void replay_notes_write(const struct settings *settings) {
-  if (!settings->fuzzer.out_folder[0] || settings->fuzzer.role != SERVER_MAIN) return;
+  if (!settings->fuzzer.out_folder[0] || settings->fuzzer.role != SERVER_MAIN ||
+      !*settings->fuzzer.arguments)
+    return;
   long text = cx_sys(mmap, NULL, CAPACITY, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
   if (cx_failed(text)) return;
   struct notes notes = {(char *)text, 0};

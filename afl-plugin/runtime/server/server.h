@@ -93,10 +93,6 @@ struct server {
   struct settings settings;
 };
 
-/* pthread_atfork(), which older libcs have only in another library. */
-int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
-                      void *library);
-
 /* Null when there is no fuzzer, or AFL++'s own fork server is in charge. */
 static inline struct server *server(void) { return cx_client(CLIENT_SERVER); }
 

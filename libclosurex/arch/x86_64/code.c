@@ -12,7 +12,13 @@ FIELD_AT(hook, CX_GATE_HOOK);
 FIELD_AT(wrapping, CX_GATE_WRAPPING);
 _Static_assert(sizeof(struct cx_call) == 72, "the room that the gate leaves for it");
 
-enum { FAR_JUMP = 14, LONGEST_INSTRUCTION = 15, READ_LENGTH = 11, ALWAYS = -1 };
+enum {
+  FAR_JUMP = 14,
+  LONGEST_INSTRUCTION = 15,
+  READ_LENGTH = 11,
+  OLD_READ_LENGTH = 12,
+  ALWAYS = -1
+};
 
 static void put(struct cx_code *code, const void *bytes, size_t count) {
   cx_copy(code->bytes + code->size, bytes, count);
@@ -95,6 +101,10 @@ static bool match_site(struct cx_site *site) {
       STARTS_WITH(call - 2, "\x31\xc0")) {
     site->start = site->call - READ_LENGTH;
     site->number = SYS_read;
+  } else if (STARTS_WITH(call - OLD_READ_LENGTH, "\x64\x8b\x04\x25\x18\0\0\0\x85\xc0\x75")) {
+    /* In older glibcs: mov %fs:multiple_threads, %eax; test %eax, %eax; jne ... */
+    site->start = site->call - OLD_READ_LENGTH;
+    site->number = SYS_read;
   } else if (code[0] == 0xb8 && !code[3] && !code[4]) { /* mov $NUMBER, %eax */
     site->number = code[1] | code[2] << 8;
   } else if (code[-2] == 0xb8 &&
@@ -132,6 +142,11 @@ static bool put_read_preamble(struct cx_code *stub, const uint8_t *call) {
   return reaches;
 }
 
+static bool put_old_read_preamble(struct cx_code *stub, const uint8_t *call) {
+  put(stub, call - OLD_READ_LENGTH, OLD_READ_LENGTH - 2);
+  return PUT_RELATIVE(stub, "\x0f\x85", (uintptr_t)(call + (int8_t)call[-1]), 0);
+}
+
 /* The `syscall` stays where it is, for unwinders and for code that jumps straight to it. A retried
  * call has one of its own in the stub. */
 struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
@@ -141,6 +156,8 @@ struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_
   bool reaches = true;
   if (site->call - site->start == READ_LENGTH)
     reaches = put_read_preamble(&stub, (const uint8_t *)site->call);
+  else if (site->call - site->start == OLD_READ_LENGTH)
+    reaches = put_old_read_preamble(&stub, (const uint8_t *)site->call);
   else
     put(&stub, (const void *)site->start, site->call - site->start);
   uintptr_t onward = retried ? address + stub.size + TO_THE_GATE : site->call;

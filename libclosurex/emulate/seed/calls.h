@@ -44,6 +44,7 @@ int64_t cx_seed_moment_of(const struct timespec *time);
 const struct timespec *cx_seed_real_deadline(const struct timespec *given, struct timespec *real);
 /* Moves the clock on to a deadline that has expired. */
 void cx_seed_reach(const struct timespec *deadline);
+int64_t cx_seed_micros_until(const struct timespec *deadline);
 
 /* ---- timers.c ---- */
 

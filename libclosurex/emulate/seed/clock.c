@@ -81,6 +81,10 @@ const struct timespec *cx_seed_real_deadline(const struct timespec *given, struc
   return real;
 }
 
+int64_t cx_seed_micros_until(const struct timespec *deadline) {
+  return (cx_seed_moment_of(deadline) - cx_seed_elapsed) / MICROSECOND;
+}
+
 void cx_seed_reach(const struct timespec *deadline) {
   cx_seed_pass(cx_seed_moment_of(deadline) - cx_seed_elapsed);
 }

@@ -40,8 +40,10 @@ static void print_random(void) {
   RANDOM("dup", read(dup(device), &bits, sizeof bits));
   RANDOM("readv", readv(device, halves, 2));
   RANDOM("fread", fread(&bits, sizeof bits, 1, fopen("/dev/random", "r")));
+#if __GLIBC_PREREQ(2, 36)
   RANDOM("arc4random", bits = arc4random());
   RANDOM("arc4random_uniform", bits = arc4random_uniform(1000000000));
+#endif
 }
 
 static void print_clocks(void) {

@@ -1,0 +1,20 @@
+// What a fortified build of AFL++'s runtime takes from glibc, so that it links with musl.
+#include <stdarg.h>
+#include <stdio.h>
+
+#define WITH_ARGUMENTS(call)                                                                       \
+  va_list arguments;                                                                               \
+  va_start(arguments, format);                                                                     \
+  int length = call;                                                                               \
+  va_end(arguments);                                                                               \
+  return length
+
+int __printf_chk(int level, const char *format, ...) { WITH_ARGUMENTS(vprintf(format, arguments)); }
+
+int __fprintf_chk(FILE *file, int level, const char *format, ...) {
+  WITH_ARGUMENTS(vfprintf(file, format, arguments));
+}
+
+int __snprintf_chk(char *text, size_t size, int level, size_t room, const char *format, ...) {
+  WITH_ARGUMENTS(vsnprintf(text, size, format, arguments));
+}
