@@ -93,12 +93,15 @@ static void take_step(atomic_int *step, enum step next) {
   cx_sys(futex, step, FUTEX_WAKE, 1);
 }
 
+/* A supervisor's listener does not hang up before the fuzzer has reaped the origin, and the fuzzer
+ * may be waiting for our end of its pipe to close. */
 static _Noreturn void attend(struct cx_keeper *keeper) {
   struct cx_state *state = cx_state();
   struct pollfd listener = {keeper->listener, POLLIN, 0};
   state->pid = (pid_t)cx_sys(getpid);
   while (cx_sys(poll, &listener, 1, PATIENCE_MILLIS) >= 0 && !(listener.revents & ~POLLIN) &&
-         state->generation == state->shared->generation) {
+         state->generation == state->shared->generation &&
+         (listener.revents || cx_sys(getppid) == keeper->origin)) {
     if (listener.revents) cx_watch_answer(keeper->listener);
     outlast_children(keeper);
   }

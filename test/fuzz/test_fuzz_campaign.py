@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 from launcher import Launcher, fuzzers_of, processes_of, run
 from support import paths
-from support.build import cached_program
-from support.processes import wait_for
+from support.build import cached_program, compile_program
+from support.processes import parent_of, running, wait_for
 from support.sandbox import fake_bubblewrap, needs_sandbox
+from support.stats import read_stats
 
 pytestmark = needs_sandbox
 BOTH_WAYS = pytest.mark.parametrize("way", [[], ["--no-sandbox"]], ids=["sandbox", "none"])
@@ -109,6 +110,23 @@ def test_without_a_sandbox_files_are_put_back_even_if_afl_fuzz_is_killed(folder)
         os.kill(fuzzer, signal.SIGKILL)
         launcher.process.wait(120)
     assert (folder / "notes").read_text() == "planted" and processes_of(folder) == {}
+
+
+def test_no_process_keeps_afl_fuzz_waiting_once_it_has_killed_its_fork_server(folder):
+    """That is how afl-fuzz 4.04 ends at SIGINT, and it may then read until the pipe closes."""
+    target = compile_program(Path(__file__).parent / "programs/tied.c", folder / "subject")
+    stats = folder / "out/main/closurex_stats"
+    with Launcher(folder, "-j", "1", "--no-triage", "./subject"):
+        wait_for(lambda: stats.exists() and int(read_stats(stats)["runs_in_place"]) > 100, "runs")
+        assert read_stats(stats)["tied_to_process"]
+        (fuzzer,) = fuzzers_of(folder)
+        os.kill(fuzzer, signal.SIGSTOP)
+        (server,) = [pid for pid in running(target) if parent_of(pid) == fuzzer]
+        os.kill(server, signal.SIGKILL)
+        try:
+            wait_for(lambda: not running(target), "the target's processes to end", 20)
+        finally:
+            os.kill(fuzzer, signal.SIGCONT)
 
 
 def test_the_time_limit_and_a_warning(folder):

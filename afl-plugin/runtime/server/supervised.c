@@ -66,8 +66,8 @@ void supervised_refuse(const struct settings *settings, struct cx_outcome obstac
   if (obstacle.action == CX_FAIL)
     log_message(settings, "%s", reason);
   else
-    log_message(settings, "CLOSUREX_FILES=rollback cannot work here: %s. Unset it, or %s.", reason,
-                obstacle.cure);
+    log_message(settings, "CLOSUREX_FILES=rollback cannot work here: %s. Set it to real, or %s.",
+                reason, obstacle.cure);
   cx_exit_now(EXIT_BAD_SETTING);
 }
 
