@@ -71,7 +71,8 @@ void cx_append_cause(char *buffer, size_t size, int cause);
               each(SHARED_INPUT, "shared-input") each(LATE_SNAPSHOT, "late-snapshot")              \
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
                       each(SLEEPING_THREADS, "sleeping-threads") each(LATE_PID, "late-pid")        \
-                          each(SCAN_HISTORY, "scan-history")
+                          each(SCAN_HISTORY, "scan-history") each(DRAFTS, "drafts")                \
+                              each(FILE_COPIES, "file-copies")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 
@@ -189,6 +190,8 @@ struct cx_recovery {
 bool cx_rollback_enable(const struct cx_rollback_settings *settings);
 /* Whether this process was started by a run whose files are rolled back. */
 bool cx_rollback_is_in_force(void);
+/* Whether `closurex verify` wants to see the files that runs write. */
+bool cx_rollback_shows_files(void);
 /* Null unless it is enabled and the origin has begun. */
 const struct cx_rollback_counters *cx_rollback_counters(void);
 /* Makes sure of the folder of journals, and gives its real path. Returns 0 or -errno. */
@@ -247,8 +250,8 @@ void cx_startup_stop(const char *why);
 int64_t cx_startup_micros(void), cx_startup_micros_since_pid(void);
 /* How many calls every run skips. */
 unsigned cx_startup_calls(void);
-/* False if it has a socket or /proc/self/maps open, with the limit that stops before. */
-bool cx_startup_may_end_here(unsigned *call_limit);
+/* Why no snapshot should be taken here, with the limit that stops before the cause; or null. */
+const char *cx_startup_must_end_sooner(unsigned *call_limit);
 /* Whether it has called time(); and whether that would still give the same. */
 bool cx_startup_knows_second(void);
 bool cx_startup_is_on_time(void);

@@ -60,6 +60,9 @@ struct cx_policy {
   void (*end)(const struct cx_call *call, ucontext_t *frame);
 };
 
+/* The first verdict of a kind that is not CX_PASS. */
+struct cx_verdict cx_ask_kinds(const struct cx_call *call);
+
 #define CX_EACH_KIND(kind)                                                                         \
   for (const struct cx_kind *const *each_ = cx_state()->kinds, *(kind) = NULL; ((kind) = *each_);  \
        each_++)

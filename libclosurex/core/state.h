@@ -156,6 +156,9 @@ struct cx_state {
   struct cx_fds *fds;
   struct cx_clocks *clocks;
   struct cx_credentials *credentials;
+  struct cx_copies *copies;
+  struct cx_drafts *drafts;
+  struct cx_early_input *early_input;
   struct cx_files *files;
   struct cx_hot *hot;
   struct cx_keeper *keeper;

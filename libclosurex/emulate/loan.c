@@ -13,6 +13,7 @@ enum { SIGNALS = 64, AMPLE_SIGNAL_STACK = 16384 };
 
 struct cx_loan {
   uint64_t wanted, borrowed, changed;
+  uint64_t blocked; /* by the kernel, in a sealed run */
   struct cx_action ours;
   /* The program's: */
   struct cx_lent lent;
@@ -61,7 +62,7 @@ long cx_loan_begin(ucontext_t *frame) {
     loan->lent.stack = frame->uc_stack;
     loan->lent.mask = *cx_frame_mask(frame);
     frame->uc_stack = ours;
-    *cx_frame_mask(frame) &= ~NEEDED;
+    loan->blocked = *cx_frame_mask(frame) &= ~(NEEDED | loan->borrowed);
     return 0;
   }
   long result = cx_sys(sigaltstack, &ours, &loan->lent.stack);
@@ -95,7 +96,12 @@ static bool change_mask(struct cx_loan *loan, const unsigned long *arg) {
                      : how == SIG_UNBLOCK ? old & ~set
                                           : set) &
                     ~UNBLOCKABLE;
-  if ((loan->lent.mask ^ old) & ~NEEDED) cx_set_mask(loan->lent.mask & ~NEEDED);
+  /* A signal that we have borrowed ends a sealed run's loan, and only then needs blocking. */
+  uint64_t wanted = loan->lent.mask & ~NEEDED;
+  if (!cx_state()->run.is_sealed && (loan->lent.mask ^ old) & ~NEEDED)
+    cx_set_mask(wanted);
+  else if (cx_state()->run.is_sealed && (wanted &= ~loan->borrowed) != loan->blocked)
+    cx_set_mask(loan->blocked = wanted);
   return true;
 }
 

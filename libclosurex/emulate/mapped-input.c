@@ -1,5 +1,7 @@
 /* See mapped-input.h. */
 #include "libclosurex/emulate/mapped-input.h"
+#include "libclosurex/descriptors/table.h"
+#include "libclosurex/emulate/copies.h"
 #include "libclosurex/emulate/files.h"
 #include "libclosurex/memory/blocks.h"
 #include "libclosurex/memory/mappings.h"
@@ -22,10 +24,19 @@ static bool map(struct cx_mapped_input *copy, const unsigned long *arg, long *re
   return true;
 }
 
+/* Through one that it can write, a run could tell another process to read the input. */
+static bool is_plain_file(const unsigned long *arg) {
+  cx_copy_give_up(arg[4]);
+  return cx_files_is_real(arg[4]) &&
+         ((arg[3] & MAP_TYPE) == MAP_PRIVATE ||
+          (cx_fd_place(arg[4])->now.status_flags & O_ACCMODE) == O_RDONLY);
+}
+
 bool cx_mapped_input_serve(struct cx_mapped_input *copy, const struct cx_call *call, long *result) {
   const unsigned long *arg = call->arg;
   struct cx_range range = {arg[0], cx_page_up(arg[0] + arg[1])};
-  if (call->number == SYS_mmap && !(arg[3] & MAP_ANONYMOUS)) return map(copy, arg, result);
+  if (call->number == SYS_mmap && !(arg[3] & MAP_ANONYMOUS) && !is_plain_file(arg))
+    return map(copy, arg, result);
   if (call->number == SYS_munmap && range.start == copy->range.start &&
       range.end == copy->range.end && cx_mappings_serve(call, result)) {
     *copy = (struct cx_mapped_input){0};

@@ -1,5 +1,6 @@
 /* Where every intercepted call goes, whichever mechanism caught it. */
 #include "libclosurex/descriptors/table.h"
+#include "libclosurex/emulate/identity.h"
 #include "libclosurex/policy/policy.h"
 
 /* A hook cannot make these for the program: they concern its stack, or may shut the keeper out. */
@@ -19,16 +20,6 @@ static bool would_be_reported(const struct cx_call *call) {
          cx_is_always_watched(call->effects);
 }
 
-static struct cx_verdict ask_kinds(const struct cx_call *call) {
-  CX_EACH_KIND(kind) {
-    if (!(call->effects & (call->caller == CX_DESCENDANT ? kind->of_descendants : kind->effects)))
-      continue;
-    struct cx_verdict verdict = kind->on_call(call);
-    if (verdict.action != CX_PASS) return verdict;
-  }
-  return CX_PASSED;
-}
-
 struct request {
   const struct cx_call *call;
   long result;
@@ -41,7 +32,7 @@ static int ask_policy(void *context) {
   const struct cx_policy *policy = cx_state()->policy;
   if (!policy || call->effects & ~policy->permits) return false;
   struct cx_verdict verdict = policy->on_call(call);
-  if (verdict.action == CX_PASS && cx_state()->run.is_under_way) verdict = ask_kinds(call);
+  if (verdict.action == CX_PASS && cx_state()->run.is_under_way) verdict = cx_ask_kinds(call);
   request->result = verdict.action == CX_PASS ? cx_make_call(call) : verdict.result;
   return verdict.action != CX_REFUSE && request->result != -EINTR;
 }
@@ -63,7 +54,9 @@ struct cx_verdict cx_route(struct cx_call *call) {
   const struct cx_state *state = cx_state();
   long result = 0;
   call->effects = cx_effects(call);
-  if (call->reported) return ask_kinds(call);
+  if (call->reported) return cx_ask_kinds(call);
+  if (call->effects & CX_SETS_CREDENTIALS && cx_keeps_identity(call))
+    return cx_answer(cx_make_call(call));
   /* A sealed run's calls on files are quicker than the kernel's. */
   if (state->run.is_under_way && !(state->policy && call->effects & (CX_ON_FD | CX_ON_SIGNALS)))
     state->shared->counters.hooked_calls++;
@@ -71,7 +64,7 @@ struct cx_verdict cx_route(struct cx_call *call) {
   if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY ||
       (call->effects & CX_SETS_THREAD && call->caller != CX_OTHER_THREAD))
     return CX_PASSED;
-  struct cx_verdict verdict = ask_kinds(call);
+  struct cx_verdict verdict = cx_ask_kinds(call);
   if (verdict.action == CX_REFUSE) return CX_PASSED;
   return verdict.action == CX_PASS && would_be_reported(call) ? cx_answer(cx_make_call(call))
                                                               : verdict;

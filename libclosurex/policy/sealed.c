@@ -1,4 +1,5 @@
 /* See policy.h. */
+#include "libclosurex/emulate/copies.h"
 #include "libclosurex/emulate/files.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/emulate/mapped-input.h"
@@ -7,7 +8,7 @@
 #include "libclosurex/memory/room.h"
 #include "libclosurex/policy/policy.h"
 
-#define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE)
+#define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE | CX_CHANGES_FILE)
 
 struct cx_sealed {
   bool is_armed;
@@ -88,6 +89,7 @@ void cx_sealed_finish(void) {
   state->policy = NULL;
   state->dispatch.selector = false;
   cx_loan_rewind();
+  cx_files_end();
   cx_keys_end_run();
 }
 
@@ -96,6 +98,7 @@ int cx_sealed_calls(void) { return cx_state()->run.is_sealed ? cx_state()->seale
 void cx_sealed_disarm(void) {
   struct cx_sealed *sealed = cx_state()->sealed;
   if (!sealed || !sealed->is_armed) return;
+  cx_copies_forget();
   cx_loan_return_handlers();
   sealed->is_armed = false;
   if (!cx_keys_give_up()) cx_exit_now(0); /* the next runner serves the request */

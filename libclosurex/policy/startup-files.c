@@ -2,7 +2,7 @@
  * one stat between runs, but for the system's own. Those are looked at once a second, and after a
  * run that has changed one. */
 #include "libclosurex/policy/startup-files.h"
-#include "libclosurex/core/state.h"
+#include "libclosurex/descriptors/table.h"
 
 enum { NULL_DEVICE = 0x103, ZERO_DEVICE = 0x105 };
 enum { SETTLING_MICROS = 20000 }; /* file times move in steps of up to a clock tick */
@@ -69,6 +69,15 @@ bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, un
   file->version = version;
   cx_format(file->path, "%s", path);
   return true;
+}
+
+bool cx_startup_files_admit_output(const struct cx_startup_files *files, const char *path) {
+  struct stat info = {0};
+  long result = cx_sys(lstat, path, &info);
+  if (result == -EFAULT || cx_after(path, "/proc/") || cx_after(path, "/sys/")) return false;
+  CX_EACH_FD(fd) if (fd->device == info.st_dev && fd->inode == info.st_ino) return false;
+  return result == -ENOENT || (S_ISREG(info.st_mode) && info.st_dev != files->proc_device &&
+                               !cx_same_file(&info, &files->input));
 }
 
 const struct cx_startup_file *cx_startup_files_changed(struct cx_startup_files *files) {

@@ -29,6 +29,8 @@ struct cx_startup_files {
 void cx_startup_files_begin(struct cx_startup_files *files, const struct stat *input);
 /* Whether start-up's call number `call` may use the path. If so, keeps an eye on it. */
 bool cx_startup_files_admit(struct cx_startup_files *files, const char *path, unsigned call);
+/* Whether it may write there, given that this can be undone. */
+bool cx_startup_files_admit_output(const struct cx_startup_files *files, const char *path);
 /* The first that has changed, or null. */
 const struct cx_startup_file *cx_startup_files_changed(struct cx_startup_files *files);
 

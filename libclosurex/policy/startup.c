@@ -8,6 +8,7 @@
 #include "libclosurex/base/libraries.h"
 #include "libclosurex/core/remote.h"
 #include "libclosurex/descriptors/table.h"
+#include "libclosurex/emulate/early-input.h"
 #include "libclosurex/emulate/held-output.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/emulate/seed/calls.h"
@@ -15,7 +16,7 @@
 #include "libclosurex/policy/policy.h"
 #include "libclosurex/policy/startup-files.h"
 
-#define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH)
+#define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE | CX_CHANGES_FILE)
 #define OF_THREADS (CX_READS_PID | CX_SETS_THREAD | CX_SETS_OPTION)
 #define ON_CHANNELS (CX_EDITS_ANY_FD | CX_WAITS | CX_OUTSIDE)
 
@@ -23,9 +24,12 @@ struct cx_startup {
   unsigned calls, call_limit;
   struct cx_call stop;
   int64_t began_at, learnt_pid_at, ended_at; /* in CPU time */
-  bool has_malloc_key, may_be_personal, may_use_channels, used_channels;
+  bool has_malloc_key, may_be_personal, may_make_pipes, may_use_channels, used_channels;
   /* Its descriptors that a runner must not inherit, and the call that opened the first. */
   unsigned passing_count, passing_since;
+  /* Under rollback: the call that first opened a file for writing, and the CPU time by then. */
+  unsigned writing_since;
+  int64_t writing_micros;
   struct cx_startup_files files;
   struct cx_held_output output;
 };
@@ -78,8 +82,22 @@ static struct cx_verdict on_passing_file(struct cx_fd *fd, const struct cx_call 
                     admit(address->sun_path));
 }
 
+static struct cx_verdict on_early_input(struct cx_fd *fd, const struct cx_call *call) {
+  if (call->number == SYS_close) cx_early_input()->number = -1;
+  bool is_blind = call->number == SYS_close || call->number == SYS_fcntl ||
+                  call->number == SYS_ioctl || call->number == SYS_fadvise64;
+  return is_blind ? on_own_file(fd, call) : CX_REFUSED;
+}
+
+static struct cx_verdict on_output(struct cx_fd *fd, const struct cx_call *call) {
+  return call->effects == CX_WRITES_FD || call->number == SYS_ftruncate ? CX_PASSED
+                                                                        : on_own_file(fd, call);
+}
+
 static const struct cx_file_ops standard_stream = {.on_call = on_standard_stream},
                                 own_file = {.on_call = on_own_file},
+                                early_input = {.on_call = on_early_input},
+                                output = {.on_call = on_output},
                                 passing_file = {.on_call = on_passing_file};
 
 static struct cx_verdict open_own(const struct cx_call *call, const struct cx_file_ops *ops) {
@@ -95,6 +113,38 @@ static struct cx_verdict open_own(const struct cx_call *call, const struct cx_fi
   return cx_answer(number);
 }
 
+/* By another name, or through /proc, it might not be the next run's input. */
+static struct cx_verdict open_input(const struct cx_call *call, const char *path) {
+  struct stat file = {0};
+  if (cx_sys(lstat, path, &file) < 0 || !cx_same_file(&file, &cx_state()->startup->files.input) ||
+      file.st_nlink != 1)
+    return CX_REFUSED;
+  struct cx_verdict verdict = open_own(call, &early_input);
+  if (verdict.action != CX_ANSWER || verdict.result < 0 ||
+      cx_early_input_adopt((int)verdict.result, path))
+    return verdict;
+  cx_sys(close, verdict.result);
+  cx_fd_place(verdict.result)->now.ops = NULL;
+  return CX_REFUSED;
+}
+
+/* It is journalled, and so undone if this start-up is abandoned. */
+static struct cx_verdict open_output(const struct cx_call *call, const char *path) {
+  extern const struct cx_kind cx_rollback_kind;
+  struct cx_startup *startup = cx_state()->startup;
+  long next = cx_sys(dup, 2);
+  cx_sys(close, next);
+  if (!cx_state()->rollback || call->number != SYS_openat || next <= 2 || !cx_fd_place(next) ||
+      !cx_startup_files_admit_output(&startup->files, path) ||
+      cx_rollback_kind.on_call(call).action != CX_PASS)
+    return CX_REFUSED;
+  if (!startup->writing_micros) {
+    startup->writing_since = startup->calls;
+    startup->writing_micros = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  }
+  return open_own(call, &output);
+}
+
 static struct cx_verdict on_files(const struct cx_call *call) {
   const unsigned long *arg = call->arg;
   int folder = AT_FDCWD;
@@ -107,10 +157,11 @@ static struct cx_verdict on_files(const struct cx_call *call) {
       (int)arg[1] == (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK))
     return open_own(call, &passing_file);
   if (!path || folder != AT_FDCWD || !*path) return CX_REFUSED;
+  if (!(call->effects & CX_READS_PATH)) return open_output(call, path);
   if (!(call->effects & CX_MAKES_FD)) return cx_pass_if(admit(path));
   /* gnulib and pthread_getattr_np() find the stack there. Every forked run would read the same. */
   if (cx_equal(path, "/proc/self/maps")) return open_own(call, &passing_file);
-  return admit(path) ? open_own(call, &own_file) : CX_REFUSED;
+  return admit(path) ? open_own(call, &own_file) : open_input(call, path);
 }
 
 /* ---- The policy ---- */
@@ -140,12 +191,18 @@ static bool may_learn_pid(struct cx_startup *startup, const struct cx_call *call
   return true;
 }
 
+/* Many programs first make one for their signal handlers to write to. */
+static bool only_sets_up_pipe(const struct cx_call *call) {
+  return call->number == SYS_pipe || call->number == SYS_pipe2 || call->number == SYS_eventfd2 ||
+         call->number == SYS_fcntl || call->number == SYS_close;
+}
+
 static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call *call) {
   if (call->effects & OF_THREADS || (call->number == SYS_futex && call->effects)) {
     struct cx_verdict verdict = cx_startup_threads_serve(call);
     return verdict.action == CX_REFUSE ? cx_pass_if(may_learn_pid(startup, call)) : verdict;
   }
-  if (startup->may_use_channels) {
+  if (startup->may_use_channels || (startup->may_make_pipes && only_sets_up_pipe(call))) {
     struct cx_verdict verdict = cx_startup_channels_serve(call);
     startup->used_channels |= verdict.action != CX_REFUSE;
     if (verdict.action != CX_REFUSE) return verdict;
@@ -189,6 +246,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   }
   startup->stop = stop;
   startup->ended_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  if (!cx_early_input_let_go()) cx_exit_now(1);
   cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->policy = NULL;
   state->dispatch.is_on = state->dispatch.selector = false;
@@ -214,7 +272,8 @@ bool cx_startup_begin(const struct cx_trace *trace) {
   cx_startup_files_begin(&startup->files, &trace->input);
   startup->files.admits_random_device = cx_is_seeded();
   CX_EACH_FD(fd) if (fd->number <= 2) fd->now.ops = &standard_stream;
-  startup->may_use_channels = trace->with_channels && cx_startup_channels_begin();
+  startup->may_make_pipes = cx_startup_channels_begin();
+  startup->may_use_channels = trace->with_channels && startup->may_make_pipes;
   return true;
 }
 
@@ -240,10 +299,18 @@ int64_t cx_startup_micros_since_pid(void) {
   return since ? cx_state()->startup->ended_at - since : -1;
 }
 
-bool cx_startup_may_end_here(unsigned *call_limit) {
+const char *cx_startup_must_end_sooner(unsigned *call_limit) {
+  enum { WORTH_A_REAL_FILE = 500 }; /* microseconds */
   const struct cx_startup *startup = cx_state()->startup;
-  if (startup->passing_count) *call_limit = startup->passing_since;
-  return !startup->passing_count;
+  if (startup->passing_count) {
+    *call_limit = startup->passing_since;
+    return "it would hold a socket or /proc/self/maps open";
+  }
+  if (!startup->writing_micros ||
+      cx_clock(CLOCK_PROCESS_CPUTIME_ID) - startup->writing_micros > WORTH_A_REAL_FILE)
+    return NULL;
+  *call_limit = startup->writing_since;
+  return "it would hold an output file that is quicker kept in memory";
 }
 
 void cx_append_startup_stop(char *buffer, size_t size) {
@@ -262,6 +329,9 @@ void cx_append_startup_stop(char *buffer, size_t size) {
   char path[256] = "";
   struct stat file = {0};
   if (!call || !call->effects) return;
+  if (cx_early_input() && call->effects & (CX_ON_FD | CX_MAPS) &&
+      (int)call->arg[call->number == SYS_mmap ? 4 : 0] == cx_early_input()->number)
+    return;
   for (size_t i = 0; i < CX_COUNT(meanings); i++)
     if (call->effects & meanings[i].effects) {
       cx_append(buffer, size, "before it reads its input, the program %s", meanings[i].words);

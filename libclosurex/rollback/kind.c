@@ -18,6 +18,8 @@ bool cx_rollback_is_in_force(void) {
   return cx_program_call(&(struct cx_call){.number = SYS_unlinkat, {PROBE}}) == 0;
 }
 
+bool cx_rollback_shows_files(void) { return cx_rollback()->settings.shown; }
+
 const struct cx_rollback_counters *cx_rollback_counters(void) {
   return cx_rollback() && cx_rollback()->shared ? &cx_rollback()->shared->counters : NULL;
 }

@@ -2,13 +2,14 @@
 #include "libclosurex/core/remote.h"
 #include "libclosurex/descriptors/channels/channels.h"
 #include "libclosurex/descriptors/table.h"
+#include "libclosurex/emulate/drafts.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/snapshot/carry.h"
 #include "libclosurex/snapshot/supervisor.h"
 
 extern const struct cx_kind cx_tasks_kind, cx_attributes_kind, cx_descriptors_kind, cx_memory_kind,
     cx_cputime_kind, cx_signals_kind, cx_credentials_kind, cx_leftovers_kind, cx_rollback_kind,
-    cx_threads_kind;
+    cx_threads_kind, cx_drafts_kind;
 
 /* In the order in which they see a call, are saved and are restored. */
 static const struct cx_kind *const kinds[] = {
@@ -19,6 +20,7 @@ static const struct cx_kind *const kinds[] = {
     &cx_attributes_kind, /* a run's limits may forbid the rest */
     &cx_descriptors_kind,
     &cx_rollback_kind, /* private mappings need their files whole */
+    &cx_drafts_kind,
     &cx_leftovers_kind,
     &cx_memory_kind,
     &cx_cputime_kind, /* starts from the usage that restoring memory has read */
@@ -60,5 +62,6 @@ void cx_origin_freeze(const void *const *own_maps, size_t count, bool keep_arriv
   for (size_t i = 0; i < count && i < CX_COUNT(cx_state()->own_maps); i++)
     cx_state()->own_maps[i] = own_maps[i];
   cx_carry_note_origin();
+  cx_drafts_create();
   cx_channels_save(keep_arrivals);
 }

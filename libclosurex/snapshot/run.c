@@ -1,5 +1,7 @@
 /* Starts the program: for its start-up, and for each run. Then restores it. */
 #include "libclosurex/core/remote.h"
+#include "libclosurex/descriptors/channels/channels.h"
+#include "libclosurex/emulate/early-input.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
@@ -20,7 +22,8 @@ struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *froz
 }
 
 int cx_run(const struct cx_input *input) {
-  cx_channels_renew();
+  /* A sealed run cannot reach them. */
+  if (!cx_state()->run.is_sealed || !cx_channels_are_still()) cx_channels_renew();
   cx_startup_replay_output();
   if (input && cx_dispatch_prepare() == 0) {
     cx_sealed_begin(input);
@@ -32,6 +35,10 @@ int cx_run(const struct cx_input *input) {
   cx_state()->run.is_sealed = false;
   cx_sealed_disarm();
   if (input) input->make_real();
+  if (!cx_early_input_open()) {
+    cx_retire(cx_must_fork("opening the input for a run", 0, "set CLOSUREX_SNAPSHOT=main"));
+    cx_exit_now(0);
+  }
   return cx_enter_run();
 }
 

@@ -97,7 +97,7 @@ static long pass(int fd) {
 static void tick(void) { CX_EACH_KIND(kind) if (kind->tick) kind->tick(); }
 
 struct cx_outcome cx_settle(bool is_runner) {
-  if (!supervisor()) return CX_OK;
+  if (!supervisor()) return settle_kinds(is_runner);
   cx_end_leftovers();
   if (is_runner) return settle_kinds(true);
   drop_listener();

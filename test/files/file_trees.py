@@ -82,8 +82,9 @@ def settings(journals: Path, **more: str) -> dict[str, str]:
 
 
 def serve(binary: Path, folder: Path, journals: Path, mode: str = "auto") -> ForkServer:
-    return ForkServer(binary, [], folder, settings(journals, CLOSUREX_MODE=mode),
-                      launcher=WITHOUT_PRIVILEGES)
+    """With CLOSUREX_CHECK, a loaded machine does not make the target fall back to forking."""
+    environment = settings(journals, CLOSUREX_MODE=mode, CLOSUREX_CHECK="1")
+    return ForkServer(binary, [], folder, environment, launcher=WITHOUT_PRIVILEGES)
 
 
 def unfinished(journals: Path) -> list[Path]:

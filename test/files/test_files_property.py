@@ -26,11 +26,10 @@ def outputs(binary, folder, journals, mode, inputs, is_set_up=False):
     """What the runs print. Each must find the same files, and leave them so."""
     before, found = listing(folder), []
     with serve(binary, folder, journals, mode) as server:
-        server.run(b"")
-        between = listing(folder) if is_set_up else before
+        set_up = {"held": None, "work": None} if is_set_up else {}  # these stay between runs
         for data in inputs:
             run = server.run(data)
-            assert listing(folder) == between, list(data)
+            assert listing(folder) | set_up == before | set_up, list(data)
             found.append((*run.stdout.split(b"\n"), run.outcome))
         stats = server.final_stats()
     await_guardians(journals)

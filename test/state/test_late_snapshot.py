@@ -40,8 +40,8 @@ def test_a_start_up_longer_than_the_timeout_is_not_timed(program, tmp_path):
 
 
 @pytest.mark.parametrize("args, stop", [
-    (["terminal"], "before pread64"), (["terminal", "@@"], "before openat"),
-    (["streams"], "before lseek"), (["streams", "@@"], "before openat"),
+    (["terminal"], "before pread64"), (["terminal", "@@"], "before pread64"),
+    (["streams"], "before lseek"), (["streams", "@@"], "before pread64"),
     (["stack"], "before pread64"), (["stack-fault"], "before a fault"),
     (["stack-maps"], "/proc/self/maps open"), (["stack-socket"], "before socket"),
     pytest.param(["user"], "before pread64", marks=pytest.mark.skipif(

@@ -98,8 +98,9 @@ static void frozen_late(const char *stop) {
   struct plan *self = plan();
   struct finding found;
   if (prefix_fell_short()) plan_retreat();
-  if (!cx_startup_may_end_here(&self->call_limit)) {
-    cx_format(self->why_limited, "it would hold a socket or /proc/self/maps open");
+  const char *objection = cx_startup_must_end_sooner(&self->call_limit);
+  if (objection) {
+    cx_format(self->why_limited, "%s", objection);
     plan_retreat();
   }
   int64_t gain = cx_startup_micros_since_pid();

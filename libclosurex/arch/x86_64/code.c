@@ -114,6 +114,7 @@ static bool match_site(struct cx_site *site) {
   }
   return site->number >= 0 || STARTS_WITH(code, "\x48\x8b\x44\x24") || /* mov n(%rsp), %rax */
          STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") ||                  /* the end of syscall() */
+         STARTS_WITH(code, "\xbf\x9c\xff\xff\xff") ||                  /* mov $AT_FDCWD, %edi */
          (code[0] == 0xbe && code[2] == 'T'); /* mov $TERMINAL_IOCTL, %esi */
 }
 

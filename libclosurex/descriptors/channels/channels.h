@@ -23,5 +23,7 @@ bool cx_channel_holds_young_address(int fd);
 /* Whether the number still holds what cx_channels_renew() put there. */
 bool cx_channel_is_as_renewed(int fd, ino_t inode);
 bool cx_is_channel(int fd);
+/* Whether only the program itself can change any of them. */
+bool cx_channels_are_still(void);
 
 #endif

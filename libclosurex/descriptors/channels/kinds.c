@@ -50,6 +50,15 @@ void cx_channels_renew(void) {
   }
 }
 
+bool cx_channels_are_still(void) {
+  if (!cx_state()->channels) return true;
+  CX_EACH_CHANNEL(channel) {
+    if (channel->kind != CX_PIPE && channel->kind != CX_SECOND_END && channel->kind != CX_EVENTFD)
+      return false;
+  }
+  return true;
+}
+
 void cx_channels_create(void) {
   struct cx_complaints *complaints = cx_allocate(sizeof *complaints, true);
   if (complaints && CX_CREATE(channels)) cx_state()->channels->complaints = complaints;

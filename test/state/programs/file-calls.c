@@ -78,7 +78,11 @@ static void plain_step(int kind, int value) {
   case 6: show_stat(fstat(fd, &info), &info); break;
   case 7: show_stat(value & 1 ? stat(path, &info) : lstat("missing/file", &info), &info); break;
   case 8: show("flags", fcntl(fd, value & 1 ? F_GETFL : F_GETFD)); break;
-  case 9: show("cloexec", fcntl(fd, F_SETFD, value & 1)); break;
+  case 9:
+    show("cloexec", fcntl(fd, F_SETFD, value & 1));
+    show("set", fcntl(fd, F_SETFL, O_NONBLOCK));
+    show("flags", fcntl(fd, F_GETFL) + fcntl(fd, F_SETFL, 0));
+    break;
   case 10: show("close", close(open_again(O_RDONLY))); break;
   case 11: show("tty", isatty(fd) - 1); break;
   case 12: show("access", access(value & 1 ? path : "missing", R_OK)); break;
