@@ -165,10 +165,12 @@ static void check_self(void) {
 
 static void check(void) {
   static const char *const keys[] = {
-      "Umask:", "Uid:", "Gid:", "Groups:", "CapEff:", "CapBnd:", "NoNewPrivs:", "Cpus_allowed:",
+      "Umask:", "Uid:", "Gid:", "Groups:", "CapEff:", "CapBnd:", "Cpus_allowed:",
   };
   for (size_t i = 0; i < CX_COUNT(keys); i++) compare_text("status", keys[i]);
-  if (!cx_state()->is_personal) { /* or else the keeper lacks these */
+  if (!cx_state()->is_personal || !cx_state()->shared->has_barred_privileges)
+    compare_text("status", "NoNewPrivs:"); /* or else the watch has set it in the runner alone */
+  if (!cx_state()->is_personal) {          /* or else the keeper lacks these */
     compare_text("status", "Seccomp_filters:");
     compare_text("status", "VmLck:");
   }
