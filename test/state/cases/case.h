@@ -24,6 +24,7 @@
 #include <unistd.h>
 
 #include "assembly-call.h"
+#include "older-libc.h"
 
 enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 enum { BROKEN = 99, UNSUPPORTED = 77 };
