@@ -14,7 +14,7 @@
 #include "afl-plugin/cli/triage/paths.h"
 #include "afl-plugin/cli/triage/vm/machine.h"
 
-// Beyond a run's own limit: for setting it up, moving its input and unwinding its stack.
+// Beyond a run's own limit: for setting it up and unwinding its stack. Each MB of input adds one.
 enum { SLACK_SECONDS = 60 };
 
 static struct {
@@ -113,7 +113,7 @@ void watch_in_vm(const struct recipe *recipe, const char *input, const char *sha
   strings_add(&job.words, resolve_path(recipe->cwd));
   if (recipe->stage) place_bundle(&job, recipe);
   if (shared) add_place(&job, PLACE_COPY, shared, INSIDE_SHARED);
-  exchange(&job, &files, recipe->timeout_seconds);
+  exchange(&job, &files, recipe->timeout_seconds + (int)(file_size(input) >> 20));
   close(files.input);
   if (answer) close(files.answer);
   strings_free(&job.places);
