@@ -123,6 +123,13 @@ def in_namespace(planner: Planner, name: str) -> Plan:
     return Plan(campaigns, Row({}, source=planner.build("closurex", name).source), sliced=True)
 
 
+def with_rollback(planner: Planner, name: str) -> Plan:
+    real = planner.on_corpus("closurex", name)
+    undone = replace(real, settings=real.settings | {"CLOSUREX_FILES": "rollback"})
+    row = Row({}, source=planner.build("closurex", name).source)
+    return Plan({"real files": real, "rollback": undone}, row, sliced=True)
+
+
 def workload(planner: Planner, target: Target, mebibytes: int, word: str) -> Campaign:
     campaign = Campaign([target.program, str(mebibytes), "@@"], planner.words("small"))
     return planner.replaying(campaign, planner.words(word))

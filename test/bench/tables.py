@@ -71,6 +71,7 @@ TABLES = {
     "namespace": duels(
         "In a pid namespace", plans.in_namespace, {"programs": PROGRAMS, "everyday": EVERYDAY}
     ),
+    "rollback": duels("With files rolled back", plans.with_rollback, {"everyday": EVERYDAY}),
     "worst": Definition(
         "Worst cases",
         tuple(worst_cases.CASES),
