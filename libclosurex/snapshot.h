@@ -72,7 +72,7 @@ void cx_append_cause(char *buffer, size_t size, int cause);
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
                       each(SLEEPING_THREADS, "sleeping-threads") each(LATE_PID, "late-pid")        \
                           each(SCAN_HISTORY, "scan-history") each(DRAFTS, "drafts")                \
-                              each(FILE_COPIES, "file-copies")
+                              each(FILE_COPIES, "file-copies") each(QUIET_RUNS, "quiet-runs")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 
@@ -360,6 +360,7 @@ struct cx_input {
   const uint8_t *data;
   size_t size;
   void (*make_real)(void); /* writes the file */
+  bool has_no_file;        /* the program reads the memory itself */
 };
 
 /* Runs the program from the snapshot until it exits, and returns its exit status. With an input,
@@ -370,6 +371,8 @@ int cx_sealed_calls(void);
 /* Before a run: whether a kept thread may have woken since the restore, which must then be
  * repeated. */
 bool cx_threads_need_restoring(bool was_signalled);
+/* Whether it had no file, made no call at all, and so was spared most of our own. */
+bool cx_run_was_quiet(void);
 /* Puts the process back. If that fails the runner is retired, and must exit. */
 bool cx_restore(void);
 /* Marks the runner for replacement after this run, and returns false. */

@@ -81,6 +81,9 @@ void cx_call_on_stack(void (*work)(void *), void *argument, void *top);
 void cx_call_without_trace(void (*work)(void), void *room);
 /* Continues the program from a signal frame, and returns the value given to cx_go_back(). */
 int cx_enter_program(const ucontext_t *frame, void **way_back);
+/* The same with no call, and so with the signal mask and the signal stack left as they are. */
+int cx_enter_program_at_once(const ucontext_t *frame, void **way_back);
+bool cx_can_enter_at_once(const ucontext_t *frame);
 /* Calls work(argument), and returns its value or the one given to cx_go_back(). */
 int cx_call_with_way_back(int (*work)(void *), void **way_back, void *argument);
 _Noreturn void cx_go_back(int value, void *way_back);

@@ -19,7 +19,10 @@ int cx_enter_run(void) {
   state->run.holds_gate = false;
   state->run.is_under_way = state->gate.is_open = true;
   CX_EACH_KIND(kind) if (kind->new_run) kind->new_run();
-  return cx_enter_program(state->frame, &state->run.way_back);
+  bool is_unmasked = state->run.is_unmasked;
+  state->run.is_unmasked = false;
+  return (is_unmasked ? cx_enter_program_at_once : cx_enter_program)(state->frame,
+                                                                     &state->run.way_back);
 }
 
 bool cx_in_run(void) {
@@ -40,7 +43,8 @@ void cx_exit(int status) {
       cx_sys(getpid) == state->pid && cx_sys(gettid) != state->shared->main_thread)
     state->hand_over();
   if (!cx_in_run()) cx_exit_now(status);
-  uint64_t mask = cx_set_mask(~0UL);
+  state->run.is_unmasked = state->run.is_quiet;
+  uint64_t mask = state->run.is_unmasked ? 0 : cx_set_mask(~0UL);
   atomic_compare_exchange_strong(&state->run.ending, &(int){0}, (status & 0xff) + 1);
   if (cx_noted(CX_NOTE_THREAD)) state->hand_over();
   state->run.last_mask = mask;

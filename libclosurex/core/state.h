@@ -143,6 +143,9 @@ struct cx_state {
     atomic_int ending; /* 0, or one more than the exit status of the first thread to end it */
     atomic_bool is_handed_over;
     bool holds_gate; /* it ends from inside a hook */
+    /* A quiet run has made no call so far, and ends and begins with none: see sealed.c. Signals
+     * then stay unblocked until the next. */
+    bool is_quiet, is_unmasked;
     uint64_t last_mask;
     int64_t explained_faults; /* those known to have written no old page */
     size_t pages_changed;

@@ -86,7 +86,7 @@ void cx_files_begin(const struct cx_input *input) {
     cx_fd_place(early->number)->now =
         (struct cx_file){&cx_input_ops, early->fd_flags, early->status_flags, .is_new = true};
   }
-  if (input->path) return;
+  if (input->path || input->has_no_file) return;
   cx_fd_place(0)->now.ops = &cx_input_ops;
   cx_fd_place(0)->now.offset = 0;
 }

@@ -27,7 +27,9 @@ static void on_signal(int number, siginfo_t *info, void *context) {
                   (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL);
   if (!is_fault && cx_sys(rt_tgsigqueueinfo, cx_sys(getpid), cx_sys(gettid), number, info) < 0)
     cx_sys(tkill, cx_sys(gettid), number);
-  if (!state->dispatch.way_back) {
+  if (!state->policy) { /* between two quiet runs, where it ends the runner */
+    cx_loan_return_handlers();
+  } else if (!state->dispatch.way_back) {
     state->policy->end(is_fault ? &(struct cx_call){.number = CX_FAULT} : NULL, frame);
   } else if (is_fault) { /* the call has a bad pointer, and is refused */
     CX_FRAME_PC(frame) = (uintptr_t)cx_go_back;
@@ -53,5 +55,6 @@ void cx_dispatch_begin(const struct cx_policy *policy) {
   struct cx_state *state = cx_state();
   state->dispatch.must_end = false;
   state->policy = policy;
-  state->gate.is_open = state->dispatch.selector = true;
+  state->dispatch.selector = true;
+  state->gate.is_open = true;
 }

@@ -1,4 +1,5 @@
 /* See policy.h. */
+#include "libclosurex/descriptors/channels/channels.h"
 #include "libclosurex/emulate/copies.h"
 #include "libclosurex/emulate/files.h"
 #include "libclosurex/emulate/loan.h"
@@ -11,12 +12,25 @@
 #define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE | CX_CHANGES_FILE)
 
 struct cx_sealed {
-  bool is_armed;
+  bool is_armed, may_be_quiet;
   int calls;
   uint64_t frame_mask;
   stack_t frame_stack;
   struct cx_mapped_input mapped_input;
 };
+
+/* Signals are blocked between runs so that no handler sees half-restored memory, and none that is
+ * left pending meets the next run. With no handler and no mask, a signal can only end the runner,
+ * as SIGKILL can at any time. A run that makes no call changes neither. */
+static bool may_be_quiet(const ucontext_t *frame) {
+  for (int number = 1; number <= 64; number++) {
+    uintptr_t handler = cx_get_action(number).handler;
+    bool is_borrowed = number == SIGSYS || number == SIGSEGV || number == SIGBUS;
+    if (handler > (uintptr_t)(is_borrowed ? SIG_DFL : SIG_IGN)) return false;
+  }
+  /* Renewing a socket can raise a signal. */
+  return !*cx_frame_mask(frame) && cx_can_enter_at_once(frame) && cx_channels_are_still();
+}
 
 bool cx_sealed_prepare(void) {
   if (cx_kept_threads()) return false;
@@ -27,6 +41,7 @@ bool cx_sealed_prepare(void) {
   if (!sealed || cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) < 0) return false;
   sealed->frame_mask = *cx_frame_mask(cx_state()->frame);
   sealed->frame_stack = cx_state()->frame->uc_stack;
+  sealed->may_be_quiet = may_be_quiet(cx_state()->frame);
   return cx_loan_prepare() && cx_files_prepare();
 }
 
@@ -35,6 +50,7 @@ void cx_sealed_begin(const struct cx_input *input) {
   cx_files_begin(input);
   cx_loan_begin(cx_state()->frame);
   sealed->calls = 0;
+  cx_state()->run.is_quiet = sealed->may_be_quiet && input->has_no_file;
   sealed->mapped_input = (struct cx_mapped_input){0};
   sealed->is_armed = cx_state()->run.is_sealed = true;
 }
@@ -42,6 +58,7 @@ void cx_sealed_begin(const struct cx_input *input) {
 static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
+  cx_state()->run.is_quiet = false;
   if (call->effects & CX_MAPS)
     return cx_mapped_input_serve(&sealed->mapped_input, call, &result) &&
                    !cx_found_no_room(call, result)
@@ -62,10 +79,10 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
     return;
   }
   state->policy = NULL;
-  state->dispatch.selector = state->run.is_sealed = false;
+  state->dispatch.selector = state->run.is_sealed = state->run.is_quiet = false;
   if (call && cx_call_name(call->number))
     state->shared->counters.seal_breaker = (int)call->number + 1;
-  cx_files_input()->make_real();
+  if (!cx_files_input()->has_no_file) cx_files_input()->make_real();
   state->sealed->is_armed = false;
   if (!cx_keys_give_up() || !cx_mapped_input_make_real(&state->sealed->mapped_input) ||
       !cx_files_make_real()) {
@@ -95,8 +112,12 @@ void cx_sealed_finish(void) {
 
 int cx_sealed_calls(void) { return cx_state()->run.is_sealed ? cx_state()->sealed->calls : -1; }
 
+bool cx_run_was_quiet(void) { return cx_state()->run.is_unmasked; }
+
 void cx_sealed_disarm(void) {
   struct cx_sealed *sealed = cx_state()->sealed;
+  if (cx_state()->run.is_unmasked) cx_set_mask(~0UL);
+  cx_state()->run.is_quiet = cx_state()->run.is_unmasked = false;
   if (!sealed || !sealed->is_armed) return;
   cx_copies_forget();
   cx_loan_return_handlers();

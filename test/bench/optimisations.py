@@ -60,7 +60,7 @@ WORKLOADS = {
     "xmllint-asan": Workload(
         real("xmllint-asan"), "hooks sealing keys block-cache fault-counting avx2 prefault"
     ),
-    "md4c-fuzzer": Workload(real("md4c-fuzzer"), "sealing fault-counting late-pid"),
+    "md4c-fuzzer": Workload(real("md4c-fuzzer"), "quiet-runs fault-counting late-pid"),
     "tiffcp": Workload(real("tiffcp"), "drafts"),
     "tcpdump": Workload(real("tcpdump"), "file-copies"),
     "hot-set": Workload(partial(on_heap, "hot-set", 2, ["dirty"]), "avx2"),

@@ -60,7 +60,7 @@ struct plan {
 };
 
 struct tally {
-  uint64_t sealed, seals_broken;
+  uint64_t sealed, seals_broken, quiet;
   uint64_t in_place, replaced, forked, snapshots, cache_hits, cache_misses;
   uint64_t truly_forked; /* from the origin */
   uint64_t never_read;   /* runs that are known not to have used their input */

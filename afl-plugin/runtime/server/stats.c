@@ -48,6 +48,7 @@ static void put_runs(struct page *page, const struct tally *tally) {
   put(page, "runs_in_place", "%lu", tally->in_place);
   put(page, "runs_sealed", "%lu", tally->sealed);
   put(page, "seals_broken", "%lu", tally->seals_broken);
+  put(page, "runs_quiet", "%lu", tally->quiet);
   put(page, "runs_replaced", "%lu", tally->replaced);
   put(page, "runs_forked", "%lu", tally->forked);
   char causes[2048] = "";

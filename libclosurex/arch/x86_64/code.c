@@ -198,3 +198,13 @@ void cx_frame_skip_call(ucontext_t *frame, long result) {
   CX_FRAME_PC(frame) += CX_SYSCALL_LENGTH;
   CX_FRAME_RESULT(frame) = result;
 }
+
+_Static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == CX_FRAME_REGISTERS, "gate.h");
+_Static_assert(offsetof(ucontext_t, uc_mcontext.fpregs) == CX_FRAME_FPU, "gate.h");
+
+/* A jump needs a register, and a system call leaves its return address in this one. */
+bool cx_can_enter_at_once(const ucontext_t *frame) {
+  const uint32_t *fpu = (const uint32_t *)frame->uc_mcontext.fpregs;
+  return frame->uc_mcontext.gregs[REG_RCX] == frame->uc_mcontext.gregs[REG_RIP] && fpu &&
+         fpu[CX_FPU_FEATURES / sizeof *fpu - 2] == FP_XSTATE_MAGIC1;
+}

@@ -89,6 +89,26 @@ function cx_start_thread
 
 label cx_own_calls_end
 
+/* The same with no call. The offsets are those of ucontext_t, whose %rcx is also its %rip. */
+function cx_enter_program_at_once
+  push_all rbx, rbp, r12, r13, r14, r15
+  mov %rsp, (%rsi)
+  mov CX_FRAME_FPU(%rdi), %rcx
+  mov CX_FPU_FEATURES(%rcx), %eax
+  mov CX_FPU_FEATURES + 4(%rcx), %edx
+  xrstor64 (%rcx)
+  pushq CX_FRAME_REGISTERS + 8 * 17(%rdi)
+  popfq
+  .set place, CX_FRAME_REGISTERS
+  .irp register, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp
+  .ifnc \register, rdi
+  mov place(%rdi), %\register
+  .endif
+  .set place, place + 8
+  .endr
+  mov CX_FRAME_REGISTERS + 8 * 8(%rdi), %rdi
+  jmp *%rcx
+
 function cx_call_with_way_back
   push_all rbx, rbp, r12, r13, r14, r15
   mov %rsp, (%rsi)

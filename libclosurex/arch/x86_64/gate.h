@@ -10,5 +10,8 @@
 #define CX_GATE_HOOK 32
 #define CX_GATE_WRAPPING 40
 #define CX_GATE_BARRED_BY 1 /* a retired runner, which may have a filter of its own */
+#define CX_FRAME_REGISTERS 40
+#define CX_FRAME_FPU 224
+#define CX_FPU_FEATURES 472 /* the kernel's note of what it has saved there */
 
 #endif
