@@ -70,9 +70,10 @@ void cx_append_cause(char *buffer, size_t size, int cause);
           each(HOT_COOLING, "hot-cooling") each(WIDE_VECTORS, "avx2")                              \
               each(SHARED_INPUT, "shared-input") each(LATE_SNAPSHOT, "late-snapshot")              \
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
-                      each(SLEEPING_THREADS, "sleeping-threads") each(LATE_PID, "late-pid")        \
-                          each(SCAN_HISTORY, "scan-history") each(DRAFTS, "drafts")                \
-                              each(FILE_COPIES, "file-copies") each(QUIET_RUNS, "quiet-runs")
+                      each(SLEEPING_THREADS, "sleeping-threads") each(FORKING, "forking")          \
+                          each(LATE_PID, "late-pid") each(SCAN_HISTORY, "scan-history")            \
+                              each(DRAFTS, "drafts") each(FILE_COPIES, "file-copies")              \
+                                  each(QUIET_RUNS, "quiet-runs")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 

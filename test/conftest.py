@@ -37,6 +37,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith(INHERITED_SETTINGS)]:
         del os.environ[name]
+    # Whether forking is quicker depends on the machine's load. test_modes.py tests that choice.
+    os.environ["__CLOSUREX_IN_PLACE"] = "1"
     if names := config.getoption("--disable"):
         os.environ["CLOSUREX_DISABLE"] = ",".join(names)
 

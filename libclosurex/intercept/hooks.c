@@ -19,8 +19,8 @@ SANITIZER(sanitizer_mprotect, "_ZN11__sanitizer17internal_mprotectEPvmi");
 SANITIZER(sanitizer_madvise, "_ZN11__sanitizer16internal_madviseEmmi");
 SANITIZER(sanitizer_gettid, "_ZN11__sanitizer6GetTidEv");
 SANITIZER(sanitizer_clock, "_ZN11__sanitizer17MonotonicNanoTimeEv");
-__attribute__((weak)) void static_clock(void) __asm__("__clock_gettime");
 #pragma GCC visibility pop
+__attribute__((weak)) void static_clock(void) __asm__("clock_gettime");
 
 /* A child has a copy of our state, or even shares it. */
 static int find_caller(const struct cx_state *state) {
@@ -91,13 +91,23 @@ static int get_clock(clockid_t clock, struct timespec *time) {
   return result < 0 ? -1 : 0;
 }
 
+/* A static program may define the function itself. libc's makes the call if the vDSO cannot. */
+static bool is_libcs_clock(const struct cx_library *libc, uintptr_t function) {
+  enum { LONGEST = 128 };
+  for (struct cx_site site = {.call = function};
+       cx_find_site(&site, CX_MIN(function + LONGEST, libc->code.end));)
+    if (site.number == SYS_clock_gettime) return true;
+  return false;
+}
+
 /* For these the vDSO makes the call, out of reach of a site's hook. */
 static void hook_cpu_clocks(const struct cx_library *libc) {
   struct cx_library vdso = cx_vdso();
   uintptr_t own =
       libc->is_executable ? (uintptr_t)static_clock : cx_function_in(libc, "clock_gettime");
   cx_state()->vdso_clock = (void *)cx_function_in(&vdso, "__vdso_clock_gettime");
-  if (own && cx_state()->vdso_clock) cx_detour(own, (uintptr_t)get_clock, NULL);
+  if (own && (!libc->is_executable || is_libcs_clock(libc, own)) && cx_state()->vdso_clock)
+    cx_detour(own, (uintptr_t)get_clock, NULL);
 }
 
 void cx_hooks_install(void) {

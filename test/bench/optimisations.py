@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Callable
 
-from bench import habits, plans, sql_seeds
+from bench import habits, plans, sql_seeds, worst_cases
 from bench.builds import Target, clean_environment
 from bench.campaign import Campaign
 from bench.errors import BenchError
 from bench.plans import Plan, Planner
-from bench.results import EVERYTHING_ON
+from bench.results import CLOSUREX, EVERYTHING_ON
 
 SHARED_STATEMENTS = 90
 
@@ -69,6 +69,8 @@ WORKLOADS = {
         partial(on_heap, "some-crash", 16, [*BLOCKS, "crash"]), "prefault scan-history"
     ),
     "one-dirty": Workload(lambda p: plans.after_dirty_run(p).campaigns["after it"], "hot-cooling"),
+    "crash": Workload(lambda p: worst_cases.plan(p, "crash").campaigns[CLOSUREX], "forking"),
+    "usage": Workload(lambda p: worst_cases.plan(p, "usage").campaigns[CLOSUREX], "forking"),
     "idle-thread": Workload(idle_thread, "sleeping-threads"),
     "prefix": Workload(shared_prefix, "prefix-cache"),
 }

@@ -35,7 +35,8 @@ def test_gcov_counts(tmp_path):
         cc("--coverage", "main.o", "count.o", "-o", "program")
 
     twins = build_twins(tmp_path, recipe)
-    assert_same_runs(*twins, INPUTS)
+    # It learns its pid and leaves files, so it takes a second process to see that their names stay.
+    assert len({one.pid for one in assert_same_runs(*twins, INPUTS, in_place=False)}) < len(INPUTS)
     expected, actual = (run(llvm_tool("llvm-cov"), "gcov", "-t", "main.o", "count.o",
                             cwd=twin.parent).stdout for twin in twins)
     assert actual == expected and re.search(rf" {len(INPUTS)}: +\d+: +calls\+\+", actual)

@@ -68,7 +68,9 @@ def test_file_that_varies_is_named_and_can_be_left_out(tmp_path, writer, way, pa
     assert (report["result"], report["apart"][0]["aspects"]) == ("inconclusive", ["files"])
     assert report["files"]["unstable"] and "result" not in report["files"]["unstable"]
     report = verify(tmp_path, [], "--ignore-file", pattern, "--", writer)
-    assert (report["result"], report["files"]["compared"]) == ("same", ["result"])
+    assert (report["same"], report["files"]["compared"]) == (report["inputs"], ["result"])
+    # A file that is named after the pid costs every run its process, so none ran in place.
+    assert report["result"] == ("same" if way == "clock" else "inconclusive")
 
 
 def test_files_can_be_left_out_altogether(tmp_path, writer):

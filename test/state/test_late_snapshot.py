@@ -16,18 +16,17 @@ LATE = {"CLOSUREX_SNAPSHOT": "late"}
 pytestmark = needs_on("late-snapshot")
 
 
-def test_a_time_read_during_start_up_is_shared_only_for_a_while(program, tmp_path):
-    with ForkServer(program("slow-start"), ["0"], tmp_path, LATE) as server:
+def test_a_time_read_during_start_up_is_not_shared(program, tmp_path):
+    with ForkServer(program("slow-start"), [], tmp_path, LATE) as server:
         for _ in range(3):
-            server.run(b"x")
             now = time.monotonic_ns()
-            wait_for(lambda: int(server.run(b"x").stdout) > now, "start-up to be run again")
-        assert server.final_stats()["snapshot"] == "late"
+            assert int(server.run(b"x").stdout) > now
+        assert "reading the clock" in server.final_stats()["snapshot_reason"]
 
 
 def test_a_start_up_longer_than_the_timeout_is_not_timed(program, tmp_path):
     """afl-fuzz sets its timeout by the fast runs, and would kill every later start-up."""
-    with ForkServer(program("slow-start"), ["100"], tmp_path, LATE) as server:
+    with ForkServer(program("slow-start"), ["pid"], tmp_path, LATE) as server:
         first = server.run(b"x").stdout
         assert server.run(b"a").outcome == "signal SIGABRT"
 

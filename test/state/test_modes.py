@@ -7,6 +7,7 @@ import pytest
 
 from support.forkserver import ForkServer, ProtocolError
 from support.fuzzer import Campaign, fuzz
+from support.switches import needs_on
 
 from .case import Case
 from .letters import check_letters
@@ -75,3 +76,12 @@ def test_strict_mode_refuses_to_fall_back(harmless, deny, tmp_path):
                         env={"CLOSUREX_MODE": "strict"})
     assert campaign.wait() != 0
     assert "closurex: " in campaign.log() and "seccomp" in campaign.log()
+
+
+@needs_on("forking")
+def test_forks_while_every_run_loses_its_process(program, tmp_path, monkeypatch):
+    monkeypatch.delenv("__CLOSUREX_IN_PLACE")
+    with ForkServer(program("letters"), [], tmp_path) as server:
+        check_letters(server, b"ar" * 150 + b"0kl1")
+        stats = server.final_stats()
+    assert int(stats["runs_forked"]) > 50 and int(stats["runs_replaced"]) < 250

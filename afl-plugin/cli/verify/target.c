@@ -29,7 +29,8 @@ static const char *const default_settings[][2] = {
     {"UBSAN_OPTIONS", QUIET_SANITIZER ":halt_on_error=1"},
     {"MSAN_OPTIONS", QUIET_SANITIZER ":exit_code=86:msan_track_origins=0"},
     {"LSAN_OPTIONS", "symbolize=0:exitcode=23:fast_unwind_on_malloc=0:print_suppressions=0"},
-    {"CLOSUREX_MODE", "auto"}, // as long as "fork", so that both sides' stacks start alike
+    {"__CLOSUREX_IN_PLACE", "1"}, // even where forking would be quicker
+    {"CLOSUREX_MODE", "auto"},    // as long as "fork", so that both sides' stacks start alike
 };
 
 static char *temporary_folder, *input_file;

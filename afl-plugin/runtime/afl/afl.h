@@ -19,7 +19,7 @@ extern void *__afl_cmp_map;
 extern int __afl_sharedmem_fuzzing;
 extern uint8_t *__afl_fuzz_ptr;
 extern uint32_t *__afl_fuzz_len;
-extern __thread uint16_t __afl_prev_loc __attribute__((tls_model("initial-exec")));
+extern __thread uint16_t __afl_prev_loc[16] __attribute__((tls_model("initial-exec")));
 extern uint32_t __afl_connected __attribute__((weak));   /* after 4.04c */
 extern uint32_t *__afl_child_sync __attribute__((weak)); /* 5.x: the futex word */
 

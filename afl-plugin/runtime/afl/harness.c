@@ -17,7 +17,7 @@ static void begin_iteration(void) {
   /* As under AFL++, what came before the loop is not counted. */
   cx_zero(__afl_area_ptr, __afl_map_size);
   __afl_area_ptr[0] = 1;
-  cx_zero(&__afl_prev_loc, CX_LINKED_SIZE(__afl_prev_loc)); /* an array, in most versions */
+  cx_zero(__afl_prev_loc, sizeof __afl_prev_loc);
 }
 
 int harness_next_iteration(unsigned count) {

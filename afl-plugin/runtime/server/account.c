@@ -46,7 +46,9 @@ static void lose(int64_t micros) {
   struct account *self = account();
   self->loss = CX_MAX(self->loss + micros, -MOST_CREDIT);
   if (self->loss == -MOST_CREDIT) self->next_stint = 0;
-  if (self->loss < LOSS_FORKS * self->fork_micros || server()->settings.check) return;
+  if (self->loss < LOSS_FORKS * self->fork_micros || server()->settings.check ||
+      server()->settings.mode == MODE_STRICT || !cx_uses(CX_FORKING))
+    return;
   int64_t stint = CX_MAX(self->next_stint, (int64_t)FIRST_STINT);
   self->forks_until = cx_micros() + CX_MAX(stint, CX_MIN(20 * self->loss, LONGEST_STINT));
   self->next_stint = CX_MIN(4 * stint, (int64_t)LONGEST_STINT);

@@ -40,6 +40,8 @@ static int choose(const struct settings *settings, const char *name, const char 
 static void read_disabled(struct settings *settings) {
 #define AS_TEXT(name, text) ", " text
   static const char names[] = CX_OPTIMISATIONS(AS_TEXT);
+  /* From `closurex verify`, which would otherwise compare forked runs with forked runs. */
+  if (settings_find(settings, "__" PREFIX "IN_PLACE")) settings->disabled |= 1U << CX_FORKING;
   for (const char *at = settings_find(settings, PREFIX "DISABLE"); at && *at; at += *at != '\0') {
     char word[64] = "";
     for (size_t length = 0; *at && *at != ',' && *at != ' '; at++)

@@ -23,14 +23,6 @@ enum { CX_ARCH_SET_FIRST = 0x1001, CX_ARCH_SET_LAST, CX_ARCH_GET_FIRST, CX_ARCH_
 /* The body of a naked function whose code is written later. */
 #define CX_ROOM_FOR_CODE __asm__(".fill %c0, 1, 0xcc" : : "i"(CX_CODE_SIZE))
 
-/* The size that the linker knows a variable by. */
-#define CX_LINKED_SIZE(name)                                                                       \
-  ({                                                                                               \
-    uint32_t size_ = 0;                                                                            \
-    __asm__("movl $" #name "@SIZE, %0" : "=r"(size_));                                             \
-    size_;                                                                                         \
-  })
-
 static inline uintptr_t cx_thread_pointer(void) {
   uintptr_t pointer = 0;
   __asm__ volatile("mov %%fs:0, %0" : "=r"(pointer));

@@ -90,7 +90,9 @@ static void leave_child(unsigned a, unsigned b) {
   pid_t child = fork();
   if (child == 0 && a % 2) prctl(PR_SET_PDEATHSIG, SIGKILL), raise(SIGSTOP);
   if (child == 0) _exit(0);
-  note(waitid(P_PID, child, &info, WEXITED | WSTOPPED | WNOWAIT) + info.si_code);
+  if (waitid(P_PID, child, &info, WEXITED | WSTOPPED | WNOWAIT) < 0)
+    waitpid(child, NULL, WUNTRACED);
+  note(info.si_code);
 }
 
 const struct operation surrounding_operations[] = {
