@@ -240,15 +240,17 @@ struct cx_outcome cx_freeze(cx_frozen *frozen);
 struct cx_trace {
   struct stat input;
   unsigned call_limit;
-  bool with_channels, with_seconds;
+  bool with_channels, with_random_bytes, with_seconds;
   bool may_be_personal; /* it may start threads and learn its pid */
 };
 struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *frozen);
 bool cx_startup_is_tracing(void);
 /* From a traced program: freezes it here. */
 void cx_startup_stop(const char *why);
-/* The CPU time that it has used: in all; and since it learnt its pid, or -1. */
-int64_t cx_startup_micros(void), cx_startup_micros_since_pid(void);
+/* The CPU time that it has used: in all; and since it learnt its pid or drew random bytes, or -1.
+ */
+int64_t cx_startup_micros(void), cx_startup_micros_since_pid(void),
+    cx_startup_micros_since_drawing(void);
 /* How many calls every run skips. */
 unsigned cx_startup_calls(void);
 /* Why no snapshot should be taken here, with the limit that stops before the cause; or null. */

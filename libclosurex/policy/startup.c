@@ -23,8 +23,8 @@
 struct cx_startup {
   unsigned calls, call_limit;
   struct cx_call stop;
-  int64_t began_at, learnt_pid_at, ended_at; /* in CPU time */
-  bool has_malloc_key, may_be_personal, may_make_pipes, may_use_channels, used_channels;
+  int64_t began_at, learnt_pid_at, drew_at, ended_at; /* in CPU time */
+  bool has_malloc_key, may_draw, may_be_personal, may_make_pipes, may_use_channels, used_channels;
   /* Its descriptors that a runner must not inherit, and the call that opened the first. */
   unsigned passing_count, passing_since;
   /* Under rollback: the call that first opened a file for writing, and the CPU time by then. */
@@ -197,6 +197,17 @@ static bool only_sets_up_pipe(const struct cx_call *call) {
          call->number == SYS_fcntl || call->number == SYS_close;
 }
 
+/* malloc asks for one word, to catch double frees with, which runs may always share. */
+static bool may_draw(struct cx_startup *startup, const struct cx_call *call) {
+  bool is_mallocs = !startup->has_malloc_key && call->arg[1] == sizeof(long) &&
+                    call->arg[2] == GRND_NONBLOCK &&
+                    cx_within((struct cx_range){call->arg[0], call->arg[0] + 1}, cx_libc().image);
+  startup->has_malloc_key |= is_mallocs;
+  if (!is_mallocs && startup->may_draw && !startup->drew_at)
+    startup->drew_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  return is_mallocs || startup->may_draw;
+}
+
 static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call *call) {
   if (call->effects & OF_THREADS || (call->number == SYS_futex && call->effects)) {
     struct cx_verdict verdict = cx_startup_threads_serve(call);
@@ -210,14 +221,7 @@ static struct cx_verdict serve(struct cx_startup *startup, const struct cx_call 
   if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
   if (call->effects & CX_MAPS) return cx_pass_if(is_safe_for_memory(call));
   if (call->effects & ON_FILES) return on_files(call);
-  /* Runs must not share random bytes. But malloc asks for one word, to catch double frees with. */
-  if (call->effects & CX_READS_RANDOM) {
-    bool is_mallocs = !startup->has_malloc_key && call->arg[1] == sizeof(long) &&
-                      call->arg[2] == GRND_NONBLOCK &&
-                      cx_within((struct cx_range){call->arg[0], call->arg[0] + 1}, cx_libc().image);
-    startup->has_malloc_key = true;
-    return cx_pass_if(is_mallocs);
-  }
+  if (call->effects & CX_READS_RANDOM) return cx_pass_if(may_draw(startup, call));
   return cx_pass_if(!(call->effects & ON_CHANNELS));
 }
 
@@ -269,6 +273,7 @@ bool cx_startup_begin(const struct cx_trace *trace) {
   if (!startup) return false;
   startup->call_limit = trace->call_limit;
   startup->may_be_personal = trace->may_be_personal;
+  startup->may_draw = trace->with_random_bytes;
   cx_startup_files_begin(&startup->files, &trace->input);
   startup->files.admits_random_device = cx_is_seeded();
   CX_EACH_FD(fd) if (fd->number <= 2) fd->now.ops = &standard_stream;
@@ -294,10 +299,15 @@ int64_t cx_startup_micros(void) {
   return startup && startup->began_at ? startup->ended_at - startup->began_at : 0;
 }
 
-int64_t cx_startup_micros_since_pid(void) {
-  int64_t since = cx_state()->startup->learnt_pid_at;
-  return since ? cx_state()->startup->ended_at - since : -1;
+static int64_t micros_since(int64_t moment) {
+  return moment ? cx_state()->startup->ended_at - moment : -1;
 }
+
+int64_t cx_startup_micros_since_pid(void) {
+  return micros_since(cx_state()->startup->learnt_pid_at);
+}
+
+int64_t cx_startup_micros_since_drawing(void) { return micros_since(cx_state()->startup->drew_at); }
 
 const char *cx_startup_must_end_sooner(unsigned *call_limit) {
   enum { WORTH_A_REAL_FILE = 500 }; /* microseconds */

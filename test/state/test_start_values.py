@@ -6,6 +6,7 @@ import pytest
 
 from support.forkserver import ForkServer
 from support.processes import wait_for
+from support.switches import needs_on
 
 LETTERS = [b"0", b"0", b"0", b"a"] * 5
 
@@ -24,8 +25,16 @@ def test_a_time_limit_that_start_up_began_counts_only_this_run(clock, program, t
 
 @pytest.mark.parametrize("source", ["getrandom", "urandom"])
 def test_each_run_has_random_bytes_of_its_own(source, program, tmp_path):
-    with ForkServer(program("start-values"), [source], tmp_path) as server:
+    with ForkServer(program("start-values"), [source, "50000"], tmp_path) as server:
         assert len({server.run(b"0").stdout for _ in range(20)}) == 20
+
+
+@needs_on("late-snapshot")
+def test_a_seed_before_a_costly_start_up_is_shared_only_for_a_while(program, tmp_path):
+    with ForkServer(program("start-values"), ["getrandom", "30000000"], tmp_path) as server:
+        first = server.run(b"0").stdout
+        wait_for(lambda: server.run(b"0").stdout != first, "another seed", 30)
+        assert "getrandom" not in server.final_stats()["snapshot_reason"]
 
 
 @pytest.mark.parametrize("name, args", [("start-values", ["rdtsc"]), ("random-device", [])],

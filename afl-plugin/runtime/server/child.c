@@ -9,7 +9,11 @@
 #include "afl-plugin/runtime/server/warm-up.h"
 
 /* In microseconds. */
-enum { WORTH_RETAKING_EVERY_SECOND = 20000, WORTH_A_START_UP_FOR_EACH_CRASH = 1000 };
+enum {
+  WORTH_RETAKING_EVERY_SECOND = 20000,
+  WORTH_A_START_UP_FOR_EACH_CRASH = 1000,
+  WORTH_SHARING_A_SEED = 5000
+};
 
 struct finding {
   struct cx_outcome obstacle;
@@ -105,13 +109,18 @@ static void frozen_late(const char *stop) {
   }
   int64_t gain = cx_startup_micros_since_pid();
   if (gain >= 0 && gain < WORTH_A_START_UP_FOR_EACH_CRASH && !cx_kept_threads()) stay_impersonal();
+  gain = cx_startup_micros_since_drawing();
+  if (gain >= 0 && gain < WORTH_SHARING_A_SEED) {
+    self->stops_at_random = true;
+    plan_retreat();
+  }
   if (!examine(&found, NULL, false)) try_earlier(found.why);
   if (cx_startup_knows_second() &&
       cx_clock(CLOCK_PROCESS_CPUTIME_ID) > WORTH_RETAKING_EVERY_SECOND) {
     self->stops_at_time = true;
     plan_retreat();
   }
-  self->ages = cx_startup_ages();
+  self->ages = gain >= 0 || cx_startup_ages();
   self->ends_before_input = cx_equal(stop, "exit");
   self->in_the_way[0] = '\0';
   cx_append_startup_stop(self->in_the_way, sizeof self->in_the_way);
@@ -164,6 +173,7 @@ static bool set_out(void) {
                        : "how the program gets its input is not certain");
   struct cx_trace trace = {.call_limit = plan()->call_limit,
                            .with_channels = server()->settings.fuzzer.is_deferred,
+                           .with_random_bytes = !plan()->stops_at_random,
                            .with_seconds = !plan()->stops_at_time,
                            .may_be_personal = !plan()->stays_impersonal};
   if (input_identify(&trace.input)) outcome = cx_startup_trace(&trace, frozen_late);

@@ -48,7 +48,7 @@ struct plan {
   const char *personal;       /* why the snapshot is tied to its process, or null */
   size_t kept_threads;
   bool awaits_loop, has_busy_threads;
-  bool stay_at_origin, stops_at_time, stays_impersonal, ends_before_input;
+  bool stay_at_origin, stops_at_time, stops_at_random, stays_impersonal, ends_before_input;
   bool ages; /* the snapshot may hold random bits, and is good until `expiry` */
   unsigned call_limit, missed_loops, missed_threads, lost_keepers;
   int64_t child_start, expiry, lifetime;

@@ -1,6 +1,6 @@
 // Start-up takes a value from the source that the argument names, and then does slow work, so that
 // skipping it would pay. A run prints the value; for a clock, the nanoseconds since it was read.
-// Crashes on the input `a`.
+// A second argument says how much work. Crashes on the input `a`.
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +31,8 @@ static unsigned long take(void) {
 int main(int argc, char **argv) {
   source = argv[1];
   unsigned long first = take();
-  for (volatile int i = 0; i < 1000000; i++) continue;
+  int work = argc > 2 ? atoi(argv[2]) : 1000000;
+  for (volatile int i = 0; i < work; i++) continue;
   if (getchar() == 'a') abort();
   printf("%lu\n", strstr(source, "clock") ? take() - first : first);
   return 0;
