@@ -376,6 +376,9 @@ int cx_sealed_calls(void);
 bool cx_threads_need_restoring(bool was_signalled);
 /* Whether it had no file, made no call at all, and so was spared most of our own. */
 bool cx_run_was_quiet(void);
+/* The least time that a kept thread had left until a deadline, of those with at least `least`, or
+ * 0. In microseconds. */
+int64_t cx_threads_deadline(int64_t least);
 /* Puts the process back. If that fails the runner is retired, and must exit. */
 bool cx_restore(void);
 /* Marks the runner for replacement after this run, and returns false. */

@@ -29,6 +29,7 @@ enum cx_note {
   CX_NOTE_SHOWN = 1 << 30,     /* see rollback/shown.c */
   CX_NOTE_DISTURBED = 1 << 17, /* may have changed a sleeping thread without waking it */
   CX_NOTE_STOPPING = 1 << 18,  /* we have borrowed the signal that stops threads */
+  CX_NOTE_SCHEDULING = 1 << 25,
 };
 
 enum { CX_MAX_FDS = 320, CX_MAX_DAMAGE = 128, CX_MAILBOX = 256 };

@@ -7,11 +7,14 @@
 #include "libclosurex/core/remote.h"
 #include "libclosurex/core/threads.h"
 
+enum { SCHEDULING_SIZE = 56 }; /* of struct sched_attr, whose header clashes with libc's */
+
 struct cx_attributes {
   long folder, umask, dumpable, group, session;
   int death_signal;
   char name[16];
   uint64_t cpus[128];
+  char scheduling[SCHEDULING_SIZE];
   struct rlimit limits[RLIM_NLIMITS];
   const struct robust_list_head *robust_mutexes;
   bool has_spare_register;
@@ -27,6 +30,7 @@ static struct cx_outcome save(void) {
   saved->dumpable = cx_sys(prctl, PR_GET_DUMPABLE);
   cx_sys(prctl, PR_GET_NAME, saved->name);
   cx_sys(sched_getaffinity, 0, sizeof saved->cpus, saved->cpus);
+  cx_sys(sched_getattr, 0, saved->scheduling, SCHEDULING_SIZE, 0);
   for (int resource = 0; resource < RLIM_NLIMITS; resource++)
     if (cx_sys(prlimit64, 0, resource, NULL, &saved->limits[resource]) < 0)
       cx_sys(getrlimit, resource, &saved->limits[resource]);
@@ -100,7 +104,8 @@ static bool note(const struct cx_call *call) {
     return (is_own_thread && resource == PR_SET_NAME) ||
            note_prctl(resource, call->caller == CX_KEPT_THREAD);
   case SYS_sched_setaffinity:
-    cx_note(CX_NOTE_AFFINITY);
+  case SYS_sched_setattr:
+    cx_note(call->number == SYS_sched_setattr ? CX_NOTE_SCHEDULING : CX_NOTE_AFFINITY);
     return resource ? !cx_kept_thread((pid_t)resource) : call->caller != CX_KEPT_THREAD;
   case SYS_prlimit64:
   case SYS_setrlimit:
@@ -115,6 +120,13 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   if (call->caller == CX_MAIN_THREAD && hides_our_death_signal(call)) return cx_answer(0);
   if (call->caller != CX_DESCENDANT && !note(call)) cx_retire(cx_must_replace((int)call->number));
   return CX_PASSED;
+}
+
+/* GLib's pools set it to what it is, and copy it to each new thread. */
+static bool is_scheduling_the_same(const struct cx_attributes *saved) {
+  char now[SCHEDULING_SIZE] = "";
+  return cx_sys(sched_getattr, 0, now, sizeof now, 0) == 0 &&
+         cx_common(now, saved->scheduling, sizeof now) == sizeof now;
 }
 
 static struct cx_outcome restore(void) {
@@ -133,6 +145,8 @@ static struct cx_outcome restore(void) {
   if (cx_noted(CX_NOTE_AFFINITY) &&
       cx_sys(sched_setaffinity, 0, sizeof saved->cpus, saved->cpus) < 0)
     return cx_must_replace(SYS_sched_setaffinity);
+  if (cx_noted(CX_NOTE_SCHEDULING) && !is_scheduling_the_same(saved))
+    return cx_must_replace(SYS_sched_setattr);
   if (cx_noted(CX_NOTE_UMASK)) cx_sys(umask, saved->umask);
   if (cx_noted(CX_NOTE_PRCTL)) {
     cx_sys(prctl, PR_SET_DUMPABLE, saved->dumpable);

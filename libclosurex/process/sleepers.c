@@ -117,6 +117,14 @@ bool cx_sleep_prepare(struct cx_thread *thread) {
 
 bool cx_is_sleeper(const struct cx_thread *thread) { return thread->sleep->micros >= LONG_SLEEP; }
 
+int64_t cx_threads_deadline(int64_t least) {
+  int64_t nearest = FOREVER;
+  CX_EACH_THREAD(thread)
+  if (thread->sleep->deadline && thread->sleep->micros >= least)
+    nearest = CX_MIN(nearest, thread->sleep->micros);
+  return nearest == FOREVER ? 0 : nearest;
+}
+
 /* Or a watchdog would fire in every run, once the snapshot is older than its patience. */
 void cx_sleep_renew(struct cx_thread *thread) {
   struct cx_sleep *sleep = thread->sleep;

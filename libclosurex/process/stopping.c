@@ -80,9 +80,14 @@ static void on_stop(int number, siginfo_t *info, void *frame) {
     wind_back(thread, frame);
     cx_park_at(thread, frame);
   }
-  if (thread && cx_noted(CX_NOTE_DISTURBED)) cx_drop_pending_signals();
-  if (thread) park(thread);
-  if (id != state->shared->main_thread) cx_sys(exit, 0);
+  if (thread) {
+    cx_drop_pending_signals(); /* a failed write leaves SIGPIPE, with no call that we see */
+    park(thread);
+  }
+  if (id != state->shared->main_thread) {
+    cx_sys(set_tid_address, NULL); /* or whoever joins it would go on, as if its work were done */
+    cx_sys(exit, 0);
+  }
   state->run.last_mask = ~0UL;
   cx_leave_run();
 }

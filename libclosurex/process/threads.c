@@ -106,35 +106,44 @@ bool cx_threads_need_restoring(bool was_signalled) {
   return true;
 }
 
+static bool has_new_threads(void) {
+  return cx_notes()->threads_started && cx_thread_count() != 1 + (long)cx_kept_threads();
+}
+
 /* pthread_join() returns a moment before the thread is gone. */
 static bool end_new_threads(void) {
   struct cx_patience patience = {0};
-  const struct cx_notes *notes = cx_notes();
-  while (notes->threads_started && cx_thread_count() != 1 + (long)cx_kept_threads()) {
+  do {
     bool is_time = (patience.tries & (patience.tries - 1)) == 0; /* one may have been starting */
-    if (is_time && (patience.tries > 1 || notes->threads_ended < notes->threads_started))
+    if (is_time && (patience.tries > 1 || cx_run_has_new_threads()))
       cx_each_new_thread(cx_signal_thread);
     if (!cx_give_way(&patience, CX_THREAD_PATIENCE)) return false;
-  }
+  } while (has_new_threads());
   return true;
 }
 
-/* Returns whether any was still in the program, and may have woken another before it stopped. */
-static bool stop_kept_threads(bool *have_answered) {
-  uint64_t signalled[CX_MAX_THREADS / 64] = {0};
-  bool is_any = false;
-  CX_EACH_THREAD(thread) {
-    int released = CX_RELEASED;
-    size_t place = thread - cx_state()->threads->all;
-    if (thread->place == CX_PARKED ||
-        (!cx_noted(CX_NOTE_DISTURBED) &&
+/* Or else a signal from a timer, a child or a descriptor could wake it in the middle of the
+ * restore. */
+static bool may_leave_alone(struct cx_thread *thread) {
+  int released = CX_RELEASED;
+  return !cx_noted(CX_NOTE_DISTURBED | CX_NOTE_TIMERS | CX_NOTE_CHILD | CX_NOTE_SIGNALS) &&
          (atomic_compare_exchange_strong(&thread->place, &released, CX_PARKED) ||
-          cx_has_slept(thread))))
-      continue;
+          cx_has_slept(thread));
+}
+
+/* All are signalled before we wait for any, which would let the rest run on. Returns whether any
+ * was still in the program, and may have woken or started another before it stopped. */
+static bool stop_threads(bool *have_answered) {
+  uint64_t signalled[CX_MAX_THREADS / 64] = {0};
+  bool has_new = has_new_threads(), is_any = has_new;
+  CX_EACH_THREAD(thread) {
+    size_t place = thread - cx_state()->threads->all;
+    if (thread->place == CX_PARKED || may_leave_alone(thread)) continue;
     cx_signal_thread(thread->id);
     signalled[place / 64] |= 1UL << place % 64;
     is_any = true;
   }
+  if (has_new) *have_answered = end_new_threads();
   CX_EACH_THREAD(thread) {
     size_t place = thread - cx_state()->threads->all;
     if (signalled[place / 64] >> place % 64 & 1)
@@ -142,14 +151,13 @@ static bool stop_kept_threads(bool *have_answered) {
     if (thread->place == CX_PARKED && (signalled[place / 64] >> place % 64 & 1))
       cx_sleep_end(thread);
   }
-  return is_any;
+  return is_any && cx_kept_threads();
 }
 
 static struct cx_outcome restore(void) {
   bool have_answered = true;
   if (!cx_noted(CX_NOTE_THREAD)) return CX_OK;
-  do have_answered = end_new_threads();
-  while (have_answered && stop_kept_threads(&have_answered) && have_answered);
+  while (stop_threads(&have_answered) && have_answered) continue;
   if (!have_answered) return cx_must_replace(CX_CAUSE_THREAD_ALIVE);
   cx_state()->gate.is_open |= cx_state()->run.is_handed_over;
   return cx_runner_outcome();

@@ -41,6 +41,7 @@ void keeper_serve(bool is_personal) {
   if (outcome.action) plan_fall_back(outcome);
   sealing_prepare();
   account_snapshot_is_ready();
+  if (plan()->awaits_loop) plan_heed_deadlines();
   if (is_personal) control_loop();
   uint64_t last_progress = 0;
   for (unsigned idle_deaths = 0; idle_deaths < IDLE_DEATHS; idle_deaths++) {

@@ -71,7 +71,7 @@ void control_loop(void) {
     if (cx_threads_need_restoring(wire_follows_timeout())) restore_again();
     if (daemon_is_stale() || plan_needs_move()) leave(FAREWELL_MOVE);
 
-    bool is_last = account_run_begins() || warm_up_ends_runner();
+    bool is_last = account_run_begins() || plan_ends_runner();
     int status = run(is_first);
     limits_check_peak();
     wire_run_ends(status);

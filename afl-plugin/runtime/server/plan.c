@@ -12,6 +12,7 @@ enum {
    * that it costs a two-hundredth of the time. */
   FIRST_LIFETIME = 50000,
   LIFETIME_COSTS = 200,
+  DEADLINE_COSTS = 8, /* snapshots, for a deadline to be worth taking them again */
   BLAME_AFTER = 64,
   SHORT_LIFE = 16, /* runs */
 };
@@ -49,7 +50,7 @@ void plan_next_child(void) {
   plan()->child = plan()->forking || account_prefers_forking() ? CHILD_ORDINARY : CHILD_STARTING;
   plan()->farewell = FAREWELL_NONE;
   plan()->child_start = cx_micros();
-  plan()->expiry = 0;
+  plan()->expiry = plan()->renewal = 0;
 }
 
 void plan_child_has_ended(void) {
@@ -106,8 +107,23 @@ void plan_fall_back(struct cx_outcome obstacle) {
   plan_retreat();
 }
 
+/* A wait's deadline is moved on for each run, but the program may hold a copy against the clock, as
+ * C++'s wait_for() does. */
+void plan_heed_deadlines(void) {
+  int64_t now = cx_micros();
+  int64_t left = cx_threads_deadline(DEADLINE_COSTS * (now - plan()->child_start));
+  plan()->renewal = left ? now + left / 2 : 0;
+}
+
+static bool is_renewal_due(void) { return plan()->renewal && cx_micros() > plan()->renewal; }
+
+bool plan_ends_runner(void) {
+  return warm_up_ends_runner() || (wire_uses_futex() && is_renewal_due());
+}
+
 bool plan_needs_move(void) {
   struct plan *self = plan();
+  if (is_renewal_due() && !wire_has_announced()) return true;
   if (warm_up_needs_errand()) return true;
   if (account_prefers_forking() || !cx_startup_is_on_time() || prefix_needs_move()) return true;
   if (!cx_startup_is_current(&self->call_limit)) {

@@ -26,6 +26,10 @@ _Noreturn void plan_fall_back(struct cx_outcome obstacle);
 
 /* ---- The keeper and its runners ---- */
 
+/* Once a harness's snapshot is ready: has it taken again before a kept thread's deadline. */
+void plan_heed_deadlines(void);
+/* Whether this run must end its runner: under the futex protocol, the fuzzer would time a move. */
+bool plan_ends_runner(void);
 /* Before a run: whether the snapshot must move first. */
 bool plan_needs_move(void);
 /* After a runner was lost to a system call: whether an earlier snapshot might prevent that. */

@@ -52,6 +52,7 @@ struct plan {
   bool ages; /* the snapshot may hold random bits, and is good until `expiry` */
   unsigned call_limit, missed_loops, missed_threads, lost_keepers;
   int64_t child_start, expiry, lifetime;
+  int64_t renewal; /* when kept threads have used half their time to a deadline, or 0 */
   uint64_t lost_start_ups;
   uint64_t runs_before, lost_to_calls; /* before this snapshot; since it */
   struct account account;

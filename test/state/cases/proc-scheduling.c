@@ -1,7 +1,7 @@
 // Priority, scheduling policy, CPU affinity and personality are back in the next run.
 //
-// inputs: nice policy affinity io personality none
-// expect: setpriority sched_setscheduler in-place ioprio_set personality in-place
+// inputs: nice policy affinity io personality same-attr attr
+// expect: setpriority sched_setscheduler in-place ioprio_set personality in-place sched_setattr
 // routes: yes
 #include "case.h"
 #include <sched.h>
@@ -27,5 +27,9 @@ int main(void) {
   if (is("affinity")) MUST(CALL(sched_setaffinity, 0, sizeof cpus, &cpus) == 0);
   if (is("io")) SHOW(KERNEL(ioprio_set, IOPRIO_PROCESS, 0, IOPRIO_LOWEST));
   if (is("personality")) SHOW(CALL(personality, UNAME26));
+  unsigned attr[14] = {0}; // size, policy, ...
+  MUST(KERNEL(sched_getattr, 0, attr, sizeof attr, 0) == 0);
+  if (is("attr")) attr[1] = SCHED_BATCH;
+  if (is("attr") || is("same-attr")) SHOW(KERNEL(sched_setattr, 0, attr, 0));
   return 0;
 }

@@ -23,6 +23,7 @@ static void *watch(void *unused) {
 
 int main(void) {
   pthread_t watchdog;
+  usleep(130000); // or the snapshot would be cheap enough to take again
   MUST(pthread_create(&watchdog, NULL, watch, NULL) == 0);
   while (__AFL_LOOP(1000)) usleep(80000);
 }
