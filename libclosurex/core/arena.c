@@ -73,7 +73,8 @@ void *cx_allocate_window(size_t size) {
 
 bool cx_widen_window(struct cx_range *window, uintptr_t end) {
   if (end <= window->end) return true;
-  if (cx_failed(cx_sys(mremap, window->start, cx_size(*window), end - window->start, 0))) return false;
+  if (cx_failed(cx_sys(mremap, window->start, cx_size(*window), end - window->start, 0)))
+    return false;
   cx_state()->allocator->mapped += end - window->end;
   window->end = end;
   return true;
@@ -144,7 +145,10 @@ struct cx_state *cx_arena_create(void) {
   struct cx_range small = {place, large};
   take(&small, sizeof *state);
   state->allocator = take(&small, sizeof *state->allocator);
-  *state->allocator = (struct cx_allocator){
-      {pool, stacks}, {half, state->arena.end}, small, {large, half}, .pool_owner = (pid_t)cx_sys(getpid)};
+  *state->allocator = (struct cx_allocator){{pool, stacks},
+                                            {half, state->arena.end},
+                                            small,
+                                            {large, half},
+                                            .pool_owner = (pid_t)cx_sys(getpid)};
   return state;
 }

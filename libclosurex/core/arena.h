@@ -6,7 +6,8 @@
 
 /* Maps the state, with its stacks. Null if there is no room. */
 struct cx_state *cx_arena_create(void);
-/* Shared memory of which only the first page is mapped, so that the rest counts against no limit. */
+/* Shared memory of which only the first page is mapped, so that the rest counts against no limit.
+ */
 void *cx_allocate_window(size_t size);
 /* Maps more of it, in this process. */
 bool cx_widen_window(struct cx_range *window, uintptr_t end);

@@ -24,7 +24,9 @@ static void add(int number, void *context) {
   struct survey *survey = context;
   struct cx_fds *table = survey->table;
   struct stat info = {0};
-  if (cx_fd_is_hidden(number) || cx_fd_is_held(number) || (survey->is_full = table->count == MOST_FDS)) return;
+  if (cx_fd_is_hidden(number) || cx_fd_is_held(number) ||
+      (survey->is_full = table->count == MOST_FDS))
+    return;
   cx_sys(fstat, number, &info);
   struct cx_fd *fd =
       &table->places[number < CX_LOW_FDS ? number : CX_LOW_FDS + table->high_count++];
@@ -60,8 +62,8 @@ struct cx_fd *cx_fd_place(unsigned long number) {
 }
 
 struct cx_fd *cx_fd_find(unsigned long number) {
-  struct cx_fd *low = cx_fd_place(number);
-  if (low) return low->is_open ? low : NULL;
+  if ((unsigned)number < CX_LOW_FDS)
+    return cx_fd_place(number)->is_open ? cx_fd_place(number) : NULL;
   CX_EACH_FD(fd) if (fd->number == (int)number) return fd;
   return NULL;
 }

@@ -25,7 +25,8 @@ static bool compare_page(uintptr_t address, uint64_t bits, void *context) {
   static const char zeros[CX_PAGE];
   const char *ours = absent ? zeros : (const char *)address;
   for (size_t at = 0; (at += cx_common(theirs + at, ours + at, CX_PAGE - at)) < CX_PAGE; at++)
-    if (!cx_is_kept((struct cx_range){address + at, address + at + 1})) return cx_differs("the byte at 0x%lx", address + at);
+    if (!cx_is_kept((struct cx_range){address + at, address + at + 1}))
+      return cx_differs("the byte at 0x%lx", address + at);
   return true;
 }
 

@@ -171,7 +171,8 @@ struct cx_outcome cx_hot_restore(void) {
   cx_kept_mend();
   if (!fetch_clean_pages(hot)) return cx_must_replace(CX_CAUSE_DIRTY_PAGES);
   for (struct cx_page *page = hot->pages; page < hot->pages + hot->count; page++) {
-    if (page->kept ? cx_reset_around_kept(page->address, page->clean) : cx_reset_page((void *)page->address, page->clean, state->has_wide_vectors)) {
+    if (page->kept ? cx_reset_around_kept(page->address, page->clean)
+                   : cx_reset_page((void *)page->address, page->clean, state->has_wide_vectors)) {
       page->idle = 0;
       state->run.pages_changed++;
     } else if (page->idle < UINT16_MAX) {

@@ -2,10 +2,10 @@
  * accounted for has written nothing else, and most runs need no scan at all. */
 #include <sys/sysinfo.h>
 
-#include "libclosurex/memory/scan.h"
 #include "libclosurex/core/state.h"
 #include "libclosurex/memory/blocks.h"
 #include "libclosurex/memory/hot.h"
+#include "libclosurex/memory/scan.h"
 
 extern void __asan_init(void) __attribute__((weak));
 extern void __msan_init(void) __attribute__((weak));

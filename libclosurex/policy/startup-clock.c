@@ -23,7 +23,8 @@ bool cx_startup_guard_clocks(bool with_seconds) {
   if (!clocks || cx_is_seeded()) return clocks;
   clocks->time = with_seconds ? cx_function_in(&vdso, "__vdso_time") : 0;
   clocks->vdso = vdso.code.start ? cx_mapping_around(vdso.code.start) : vdso.code;
-  if (cx_sys(mprotect, clocks->vdso.start, cx_size(clocks->vdso), PROT_READ) < 0) { /* the kernel has sealed it */
+  if (cx_sys(mprotect, clocks->vdso.start, cx_size(clocks->vdso), PROT_READ) <
+      0) { /* the kernel has sealed it */
     cx_sys(madvise, clocks->vdso.start, cx_size(clocks->vdso), MADV_DONTNEED);
     clocks->vdso.end = 0;
   }
