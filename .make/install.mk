@@ -2,7 +2,7 @@
 
 .PHONY: install uninstall
 
-PROGRAMS := bin/closurex bin/closurex-cc bin/closurex-loader
+PROGRAMS := bin/closurex bin/closurex-cc $(LOADER)
 DATA := include/closurex.h lib/libclosurex-mutator.so lib/closurex/passes.so \
     lib/closurex/include/closurex.h lib/closurex/exports.list $(RUNTIME:$(BUILD)/%=%)
 MAN_PAGES := $(notdir $(wildcard docs/man/*.1))

@@ -72,5 +72,7 @@ $(BUILD)/bin/closurex-loader: $(wildcard afl-plugin/loader/*) $(WRAPPER) \
 compiler: $(RUNTIME) $(addprefix $(BUILD)/,bin/closurex-cc bin/closurex-c++ \
     lib/closurex/include/closurex.h)
 
-all: compiler $(addprefix $(BUILD)/,bin/closurex bin/closurex-loader include/closurex.h \
+# The loader calls the runtime, so another CPU has none.
+LOADER := $(if $(RUNTIME),bin/closurex-loader)
+all: compiler $(addprefix $(BUILD)/,bin/closurex $(LOADER) include/closurex.h \
     lib/libclosurex-mutator.so)
