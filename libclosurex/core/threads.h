@@ -53,7 +53,6 @@ static inline struct cx_thread *cx_next_thread(struct cx_thread *thread) {
 #define CX_EACH_THREAD(thread)                                                                     \
   for (struct cx_thread *thread = NULL; (thread = cx_next_thread(thread));)
 /* NOLINTEND(bugprone-macro-parentheses) */
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct cx_thread *cx_kept_thread(pid_t id) {
   CX_EACH_THREAD(thread) if (thread->id == id) return thread;
