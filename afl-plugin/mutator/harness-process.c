@@ -23,7 +23,7 @@ char *path_in_campaign(const char *name) {
 
 /* The value of the first record of this key that comes after `previous`, a value or NULL. */
 static char *next_note(const struct buffer *notes, const char *key, const char *previous) {
-  char *record = previous ? strchr(previous, '\0') + 1 : (char *)notes->bytes;
+  char *record = previous ? (char *)previous + strlen(previous) + 1 : (char *)notes->bytes;
   size_t length = strlen(key);
   for (; record < (char *)notes->bytes + notes->size; record = strchr(record, '\0') + 1)
     if (strncmp(record, key, length) == 0 && record[length] == '=') return record + length + 1;

@@ -29,6 +29,7 @@
 /* What older headers lack. */
 #define CX_SET_FILE_FLAGS 0x40086602U
 #define CX_TCGETS_2 0x802c542aU
+enum { CX_INSTALL_GUARD = 102 };  /* for madvise; from glibc 2.42, on each thread's stack */
 enum { CX_KEEP_OLD_MAPPING = 4 }; /* for mremap */
 enum { CX_HAS_RESTORER = 0x04000000, CX_POPULATE_READ = 22, CX_POPULATE_WRITE = 23 };
 enum { CX_SET_DISPATCH = 59, CX_DISPATCH_OFF = 0, CX_DISPATCH_ON = 1, CX_FROM_DISPATCH = 2 };

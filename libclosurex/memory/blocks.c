@@ -201,8 +201,9 @@ bool cx_blocks_each(bool (*visit)(struct cx_range, void *), void *context) {
 static size_t count_group(struct cx_block *block, size_t first, const uint64_t *bits, size_t count,
                           bool may_be_huge) {
   size_t fresh = 0, resident = 0;
+  uint64_t swapped = block->kind == CX_BLOCK_COUNTED ? 0 : CX_PAGE_SWAPPED; /* as guards look */
   for (size_t i = 0; i < count; i++) {
-    if (!(bits[i] & (CX_PAGE_PRESENT | CX_PAGE_SWAPPED))) continue;
+    if (!(bits[i] & (CX_PAGE_PRESENT | swapped))) continue;
     uint64_t *word = word_for(block, first + i), bit = 1UL << (first + i) % 64;
     fresh += !(*word & bit);
     *word |= bit;

@@ -39,7 +39,8 @@ static bool change_part_of_new_mapping(const struct cx_call *call, struct cx_ran
                                        long *result) {
   struct cx_block *block = mapping_around(range);
   if (!block) return false;
-  bool drops_pages = call->number == SYS_madvise && (int)call->arg[2] == MADV_DONTNEED;
+  int advice = call->number == SYS_madvise ? (int)call->arg[2] : 0;
+  bool drops_pages = advice == MADV_DONTNEED || advice == CX_INSTALL_GUARD;
   if (drops_pages) cx_block_count(block);
   if (drops_pages || call->number == SYS_mprotect)
     cx_block_stop_caching(block);
@@ -72,28 +73,32 @@ static bool clear_page(uintptr_t address, uint64_t bits, void *budget) {
   return (*(size_t *)budget -= CX_PAGE) > 0;
 }
 
-/* Stands in for discarding old anonymous pages, which sanitizers do to their shadow and glibc to a
- * thread's stack. If it gives up halfway, the call itself does the rest. */
-static bool wipe(struct cx_range range) {
+/* If it gives up halfway, the call that it stands in for does the rest. It passes guards by. */
+static bool clear_present_pages(struct cx_range range) {
   size_t budget = MOST_WIPED + CX_PAGE;
-  if (!intact_memory(range) || cx_size(range) > WIDEST_WIPE) return false;
-  if (cx_size(range) <= DENSE_WIPE) {
-    cx_zero((void *)range.start, cx_size(range));
-    return true;
-  }
+  if (cx_size(range) > WIDEST_WIPE) return false;
   return cx_size(range) > MOST_WIPED && cx_pagemap_can_skip()
              ? cx_pagemap_each_sparse(range, clear_page, &budget)
              : cx_pagemap_each(range, clear_page, &budget);
 }
 
-/* A thread's stack begins with a guard, which has no pages. */
+/* Stands in for dropping old anonymous pages, which sanitizers do to their shadow. */
+static bool wipe(struct cx_range range) {
+  if (!intact_memory(range)) return false;
+  if (cx_size(range) > DENSE_WIPE) return clear_present_pages(range);
+  cx_zero((void *)range.start, cx_size(range));
+  return true;
+}
+
+/* glibc does so to a thread's stack, which begins with a guard: a mapping, or a marker. */
 static bool discard(struct cx_range range) {
-  const struct cx_region *guard =
+  const struct cx_region *first =
       intact_region((struct cx_range){range.start, range.start + CX_PAGE});
-  if (guard && cx_region_is_reserve(guard) && guard->range.end == range.start + CX_PAGE &&
+  if (first && cx_region_is_reserve(first) && first->range.end == range.start + CX_PAGE &&
       cx_size(range) > CX_PAGE)
     range.start += CX_PAGE;
-  return wipe(range);
+  bool has_marker = first && first->guarded && first->anonymous && first->rights == CX_READ_WRITE;
+  return has_marker ? intact_region(range) && clear_present_pages(range) : wipe(range);
 }
 
 static bool open_reserve(struct cx_range range) {

@@ -26,14 +26,15 @@ static bool may_be_quiet(const ucontext_t *frame) {
   for (int number = 1; number <= 64; number++) {
     uintptr_t handler = cx_get_action(number).handler;
     bool is_borrowed = number == SIGSYS || number == SIGSEGV || number == SIGBUS;
-    if (handler > (uintptr_t)(is_borrowed ? SIG_DFL : SIG_IGN)) return false;
+    bool is_libcs = number == 32 || number == 33; /* which only a call of its own sends */
+    if (!is_libcs && handler > (uintptr_t)(is_borrowed ? SIG_DFL : SIG_IGN)) return false;
   }
   /* Renewing a socket can raise a signal. */
   return !*cx_frame_mask(frame) && cx_can_enter_at_once(frame) && cx_channels_are_still();
 }
 
 bool cx_sealed_prepare(void) {
-  if (cx_kept_threads()) return false;
+  if (cx_kept_threads() && !may_be_quiet(cx_state()->frame)) return false;
   /* Another process could be told through shared memory to read the input file. */
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     if (cx_region_is_foreign_shared(region)) return false;
@@ -59,6 +60,7 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
   cx_state()->run.is_quiet = false;
+  if (cx_kept_threads()) return CX_REFUSED; /* it may wake one */
   if (call->effects & CX_MAPS)
     return cx_mapped_input_serve(&sealed->mapped_input, call, &result) &&
                    !cx_found_no_room(call, result)
@@ -79,6 +81,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
     return;
   }
   state->policy = NULL;
+  if (cx_kept_threads()) cx_note(CX_NOTE_THREAD);
   state->dispatch.selector = state->run.is_sealed = state->run.is_quiet = false;
   if (call && cx_call_name(call->number))
     state->shared->counters.seal_breaker = (int)call->number + 1;

@@ -173,7 +173,8 @@ static bool is_safe_for_memory(const struct cx_call *call) {
   case SYS_mprotect:
   case SYS_mremap:
   case SYS_munmap: return true;
-  case SYS_madvise: return cx_is_harmless_advice(arg[2]) || arg[2] == MADV_DONTNEED;
+  case SYS_madvise:
+    return cx_is_harmless_advice(arg[2]) || arg[2] == MADV_DONTNEED || arg[2] == CX_INSTALL_GUARD;
   case SYS_mmap:
     if (arg[3] & (MAP_HUGETLB | MAP_LOCKED | MAP_GROWSDOWN)) return false;
     if (arg[3] & MAP_ANONYMOUS) return (arg[3] & MAP_TYPE) == MAP_PRIVATE;

@@ -14,6 +14,8 @@ bool cx_timer_is_armed(void);
 bool cx_threads_gather(void);
 /* Lets them go on, when no snapshot is taken after all. */
 void cx_threads_let_go(void);
+/* Whether only a system call could wake any of them, so that a run which makes none is alone. */
+bool cx_threads_sleep_for_good(void);
 /* What they have done that no snapshot can hold, or null. */
 const char *cx_threads_problem(void);
 

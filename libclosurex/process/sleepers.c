@@ -1,6 +1,7 @@
 /* See sleepers.h. */
 #include <linux/futex.h>
 
+#include "libclosurex/process/process.h"
 #include "libclosurex/process/sleepers.h"
 #include "libclosurex/process/stopping.h"
 
@@ -169,4 +170,12 @@ void cx_sleep_end(struct cx_thread *thread) {
   thread->sleep->has_begun = false;
   if (!cx_is_sleeper(thread))
     thread->earlier_nanos = cpu_nanos(thread) - thread->sleep->first_nanos;
+}
+
+bool cx_threads_sleep_for_good(void) {
+  CX_EACH_THREAD(thread)
+  if (!thread->sleep->has_begun || thread->sleep->micros != FOREVER ||
+      !cx_uses(CX_SLEEPING_THREADS))
+    return false;
+  return true;
 }

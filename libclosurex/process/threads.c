@@ -87,7 +87,7 @@ static void release(bool sleepers) {
 
 /* The sleepers first, and in order, so that a run cannot wake one that is not asleep yet. */
 static void new_run(void) {
-  if (!cx_kept_threads()) return;
+  if (!cx_kept_threads() || cx_state()->run.is_sealed) return;
   cx_note(CX_NOTE_THREAD);
   release(true);
   release(false);

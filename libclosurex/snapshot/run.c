@@ -5,6 +5,7 @@
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/intercept/intercept.h"
 #include "libclosurex/policy/policy.h"
+#include "libclosurex/process/process.h"
 
 struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *frozen) {
   if (cx_thread_count() != 1) return cx_must_move("a fork handler has started a thread");
@@ -25,7 +26,7 @@ int cx_run(const struct cx_input *input) {
   /* A sealed run cannot reach them. */
   if (!cx_state()->run.is_sealed || !cx_channels_are_still()) cx_channels_renew();
   cx_startup_replay_output();
-  if (input && cx_dispatch_prepare() == 0) {
+  if (input && cx_threads_sleep_for_good() && cx_dispatch_prepare() == 0) {
     cx_sealed_begin(input);
     cx_dispatch_begin(&cx_sealed_policy);
     int status = cx_enter_run();
