@@ -305,6 +305,7 @@ struct cx_daemon {
   bool is_timed;                        /* the fuzzer may soon end start-up */
 
   /* In the client: */
+  void (*run_begins)(void);
   bool (*next_message)(struct cx_message *message); /* which is zeroed before a run's first */
   void (*show)(int link, bool is_sent, const uint8_t *data, size_t size);
   void (*watch)(pid_t process); /* now and then, while it works */

@@ -17,6 +17,11 @@
 #define CONNECT_INSPECTION "__CLOSUREX_INSPECTION"
 #define CONNECT_ASK_FOR_TASK SIGWINCH
 
+/* For verify. With this variable, the client writes the line to standard output and standard error
+ * as each run begins. What comes before it is start-up's, which runs in place do not repeat. */
+#define CONNECT_MARK_RUNS "__CLOSUREX_MARK_RUNS"
+#define CONNECT_RUN_MARK "closurex: the client connects\n"
+
 enum { CONNECT_MOST_CONNECTIONS = 8, CONNECT_LONGEST_PATH = 107 };
 
 struct connect_address {

@@ -7,6 +7,7 @@
 #include "libclosurex/core/calls.h"
 #include "libclosurex/daemon/client.h"
 #include "libclosurex/daemon/events.h"
+#include "libclosurex/daemon/links.h"
 #include "libclosurex/daemon/traps.h"
 #include "libclosurex/emulate/seed/calls.h"
 
@@ -56,7 +57,7 @@ void cx_daemon_start(const struct cx_daemon *given) {
   cx_sys(prctl, PR_SET_TIMERSLACK, 1000);
   if (cx_sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &fds) == 0)
     cx_sys(prlimit64, 0, RLIMIT_NOFILE, (&(struct rlimit){fds.rlim_max, fds.rlim_max}));
-  result = cx_addresses_begin() ? cx_tasks_begin(child) : -ENOMEM;
+  result = cx_addresses_begin() && cx_links_begin() ? cx_tasks_begin(child) : -ENOMEM;
   if (result < 0) fail_to_trace("trace the daemon", result);
   cx_course = (struct cx_course){.is_running = true, .main = child};
   cx_sys(write, gate[1], "", 1);

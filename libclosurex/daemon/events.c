@@ -69,6 +69,7 @@ static void on_signal(struct cx_task *task, int signal) {
   char status[4096] = "";
   siginfo_t info = {0};
   cx_task_stopped(task, false);
+  cx_tasks.may_be_dying = true;
   if (is_crash(signal) && task->is_daemon && cx_course.is_running)
     cx_read_file(cx_task_path(task, "status", -1).text, status, sizeof status);
   if (*status && !((signals_in(status, "SigCgt:\t") | signals_in(status, "SigIgn:\t")) &

@@ -96,7 +96,10 @@ void cx_idle_begin_run(void) {
   has_seen_alarm = false;
 }
 
-void cx_idle_begin_step(void) { stalled_since = patience = 0; }
+void cx_idle_begin_step(void) {
+  stalled_since = patience = 0;
+  cx_tasks.may_be_dying = false;
+}
 
 /* Tasks are looked at one by one. If none has run meanwhile, what was seen held at one moment. */
 static int64_t cpu_time(void) {
@@ -115,10 +118,15 @@ static int64_t cpu_time(void) {
 /* Calls visit() on each wait. CX_IDLE if all are blocked, and one for input. */
 static enum cx_activity survey(void (*visit)(struct cx_task *, const struct cx_task_wait *, void *),
                                void *context) {
+  static pid_t last_busy; /* which is likely to be so still */
+  struct cx_task *suspect = last_busy ? cx_task_find(last_busy) : NULL;
+  if (suspect && suspect->is_daemon && cx_task_wait_of(suspect).kind == CX_BUSY) return CX_WORKING;
   int64_t used = cpu_time();
   bool takes_input = false;
+  last_busy = 0;
   CX_EACH_DAEMON_TASK(task) {
     struct cx_task_wait wait = cx_task_wait_of(task);
+    if (wait.kind == CX_BUSY && task != cx_tasks.first) last_busy = task->id;
     if (wait.kind == CX_BUSY) return CX_WORKING;
     if (wait.kind == CX_UNSEEN) return CX_HIDDEN;
     takes_input |= wait.kind == CX_FOR_INPUT;

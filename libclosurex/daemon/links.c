@@ -10,10 +10,23 @@ static const struct cx_binding *target;
 static struct link {
   int type; /* 0 while there is no socket */
   int fd;
-  bool has_ended;
+  bool has_ended, is_finished; /* the daemon's side; ours */
 } links[CX_MOST_LINKS];
 
-void cx_links_begin(const struct cx_binding *binding) { target = binding; }
+/* A stream's are collected, so that what is shown does not depend on when we looked. */
+static struct reply {
+  size_t size;
+  uint8_t bytes[LONGEST_REPLY];
+} * replies;
+
+bool cx_links_begin(void) {
+  long memory =
+      cx_sys(mmap, NULL, CX_MOST_LINKS * sizeof *replies, CX_READ_WRITE, CX_ANONYMOUS, -1, 0);
+  replies = (struct reply *)memory;
+  return !cx_failed(memory);
+}
+
+void cx_links_aim(const struct cx_binding *binding) { target = binding; }
 
 bool cx_link_is_open(int index) { return links[index].type && !links[index].has_ended; }
 
@@ -41,7 +54,7 @@ static long connect_as(int index, int type) {
   struct link *link = &links[index];
   long result = cx_sys(socket, target->real.family, type | SOCK_NONBLOCK, 0);
   if (result < 0) return result;
-  *link = (struct link){type, (int)result, false};
+  *link = (struct link){type, (int)result, false, false};
   switch_on(link->fd, TCP_NODELAY);
   /* Without a name of its own it could get no reply. */
   if (type == SOCK_DGRAM && target->transport == CX_UNIX)
@@ -66,8 +79,16 @@ size_t cx_link_send(int index, const uint8_t *data, size_t size) {
 }
 
 bool cx_link_finish(int index) {
-  return cx_link_is_open(index) && cx_link_is_stream(index) &&
-         cx_sys(shutdown, links[index].fd, SHUT_WR) == 0;
+  struct link *link = &links[index];
+  if (!link->type || !cx_link_is_stream(index) || link->is_finished) return false;
+  link->is_finished = true;
+  return cx_sys(shutdown, link->fd, SHUT_WR) == 0;
+}
+
+bool cx_links_answer_hang_ups(void) {
+  for (int index = 0; index < CX_MOST_LINKS; index++)
+    if (links[index].has_ended && cx_link_finish(index)) return true;
+  return false;
 }
 
 size_t cx_links_to_poll(struct pollfd *waits) {
@@ -77,19 +98,28 @@ size_t cx_links_to_poll(struct pollfd *waits) {
   return count;
 }
 
+static void show_reply(int index) {
+  cx_daemon->show(index, false, replies[index].bytes, replies[index].size);
+  replies[index].size = 0;
+}
+
+void cx_links_show_replies(void) {
+  for (int index = 0; index < CX_MOST_LINKS; index++)
+    if (links[index].type && replies[index].size) show_reply(index);
+}
+
 /* Acknowledging at once frees what Nagle's algorithm holds back in the daemon. */
 static bool take_reply(int index) {
-  uint8_t reply[LONGEST_REPLY];
   struct link *link = &links[index];
-  long size = cx_sys(recvfrom, link->fd, reply, sizeof reply, 0);
+  struct reply *reply = &replies[index];
+  long size =
+      cx_sys(recvfrom, link->fd, reply->bytes + reply->size, LONGEST_REPLY - reply->size, 0);
   if (size == -EAGAIN) return false;
-  if (size > 0 || (size == 0 && link->type == SOCK_DGRAM)) {
-    cx_daemon->show(index, false, reply, (size_t)size);
-    switch_on(link->fd, TCP_QUICKACK);
-  } else {
-    cx_link_finish(index);
-    link->has_ended = true;
-  }
+  link->has_ended = size < 0 || (size == 0 && link->type != SOCK_DGRAM);
+  if (link->has_ended) return true;
+  reply->size += size;
+  if (link->type != SOCK_STREAM || reply->size == LONGEST_REPLY) show_reply(index);
+  switch_on(link->fd, TCP_QUICKACK);
   return true;
 }
 

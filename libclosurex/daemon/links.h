@@ -6,7 +6,9 @@
 
 #include "libclosurex/daemon/addresses.h"
 
-void cx_links_begin(const struct cx_binding *binding);
+/* False if there is no memory. */
+bool cx_links_begin(void);
+void cx_links_aim(const struct cx_binding *binding);
 /* Whether it is open, and the daemon has not hung up. */
 bool cx_link_is_open(int index);
 /* Returns 0 or -errno. */
@@ -16,8 +18,13 @@ bool cx_link_is_stream(int index);
 size_t cx_link_send(int index, const uint8_t *data, size_t size);
 /* Closes our side, if there is such a thing. */
 bool cx_link_finish(int index);
+/* Does that for one on which the daemon has hung up. Only when it is idle, or the two would race.
+ */
+bool cx_links_answer_hang_ups(void);
 /* Takes the replies. Returns whether there were any. */
 bool cx_links_drain(void);
+/* Shows those that have been taken. */
+void cx_links_show_replies(void);
 /* Whether the kernel still holds back some of what was sent. */
 bool cx_links_are_sending(void);
 /* Fills in up to CX_MOST_LINKS entries, and returns how many. */

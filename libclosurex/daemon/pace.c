@@ -55,9 +55,11 @@ bool cx_await_idleness(void) {
     enum cx_activity activity = cx_idle_in_run();
     if (activity == CX_HIDDEN) cx_fail_to_look();
     if (activity == CX_STALLED) pause.count = YIELDS;
-    if (activity == CX_IDLE && !cx_links_drain() &&
-        (!cx_links_are_sending() || cx_now() - pause.start > PATIENCE_WITH_TCP))
+    if (activity == CX_IDLE && !cx_links_drain() && !cx_links_answer_hang_ups() &&
+        (!cx_links_are_sending() || cx_now() - pause.start > PATIENCE_WITH_TCP)) {
+      cx_links_show_replies();
       return true;
+    }
   }
   return false;
 }

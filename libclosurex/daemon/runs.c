@@ -49,12 +49,14 @@ static void converse(void) {
   for (link = 0; goes_on && link < CX_MOST_LINKS; link++)
     if (cx_link_finish(link)) goes_on = cx_await_idleness();
   for (int left = LAST_REPLIES; left && !goes_on && cx_links_drain();) left--;
+  cx_links_show_replies();
 }
 
 static void begin_run(void) {
   cx_course.is_running = true;
   cx_course.status = 0;
   cx_idle_begin_run();
+  cx_daemon->run_begins();
   long result = cx_link_open(0);
   if (result == 0) return;
   char text[300];
@@ -167,7 +169,7 @@ static void end_run_in_place(void) {
 }
 
 void cx_serve_runs(void) {
-  cx_links_begin(cx_await_start());
+  cx_links_aim(cx_await_start());
   cx_idle_note_habits();
   if (cx_daemon->take_snapshot && ask_for_snapshot())
     await_run();

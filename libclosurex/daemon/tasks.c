@@ -76,6 +76,7 @@ static void close_files(struct cx_task *task) {
 
 void cx_task_remove(struct cx_task *task) {
   close_files(task);
+  cx_tasks.may_be_dying = true;
   for (cx_tasks.end--; task < cx_tasks.end; task++) *task = task[1];
 }
 

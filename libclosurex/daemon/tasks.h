@@ -35,6 +35,7 @@ struct cx_task {
 
 struct cx_tasks {
   struct cx_task *first, *end; /* the oldest first. Removing one moves the later ones. */
+  bool may_be_dying; /* since the client last did something, one has ended or got a signal */
 };
 extern struct cx_tasks cx_tasks;
 

@@ -115,6 +115,7 @@ struct cx_task_wait cx_task_wait_of(struct cx_task *task) {
   if (!cx_task_read_call(task, line, sizeof line)) {
     char state = state_of(task);
     wait.kind = state == 'S' ? CX_UNSEEN : state == 'Z' ? kind_of(task, &wait) : CX_BUSY;
+    cx_tasks.may_be_dying = true;
     return wait;
   }
   if (*at == 'r') return wait;
@@ -126,6 +127,11 @@ struct cx_task_wait cx_task_wait_of(struct cx_task *task) {
   if (wait.call.number == SYS_restart_syscall) wait.call.number = task->restarted_call;
   wait.limit = limit_of(task, &wait.call);
   wait.kind = kind_of(task, &wait);
+  /* One that blocks on its way out still shows its last call. */
+  if (wait.kind == CX_GONE)
+    cx_tasks.may_be_dying = true;
+  else if (cx_tasks.may_be_dying && wait.kind != CX_BUSY && state_of(task) != 'S')
+    wait.kind = CX_BUSY;
   return wait;
 }
 

@@ -159,8 +159,10 @@ static struct cx_outcome cool(struct cx_hot *hot, unsigned patience) {
   drop(&dropping);
   hot->changed |= count != hot->count;
   hot->count = count;
-  /* A new runner has to fault its pages in and find them again, which costs several forks. */
-  return stuck <= TOLERATED_IDLE_PAGES || (int64_t)wasted_checks / 10 < 8 * cx_replacement_cost()
+  /* A new runner has to fault its pages in and find them again, which costs several forks. One
+   * that is no fork costs a start-up too. */
+  int64_t cost = cx_replacement_cost() + (cx_state()->is_personal ? cx_state()->carried_micros : 0);
+  return stuck <= TOLERATED_IDLE_PAGES || (int64_t)wasted_checks / 10 < 8 * cost
              ? CX_OK
              : cx_must_replace(CX_CAUSE_IDLE_PAGES);
 }

@@ -209,7 +209,7 @@ def test_bad_settings_are_refused(tmp_path):
 
 
 def test_campaign_finds_a_crash_in_a_child_and_verify_agrees(tmp_path):
-    arguments, setting = arguments_of("fork")
+    arguments, setting = arguments_of("fork banner pidfile")
     (tmp_path / "words").write_text('"crash"\n')
     mutator = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(paths.BUILD / "lib" / "libclosurex-mutator.so"),
                "AFL_CUSTOM_MUTATOR_ONLY": "1", "AFL_BENCH_UNTIL_CRASH": "1"}

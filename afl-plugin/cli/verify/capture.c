@@ -11,6 +11,7 @@
 #include "afl-plugin/cli/common/fail.h"
 #include "afl-plugin/cli/common/text.h"
 #include "afl-plugin/cli/verify/hash.h"
+#include "afl-plugin/common/connect.h"
 
 enum { PIPE_BYTES = 1 << 20, CHUNK = 1 << 16 };
 
@@ -83,8 +84,17 @@ static void drop_diagnostics(struct bytes *text) {
   text->size = (size_t)(kept - text->data);
 }
 
+static void drop_daemons_start_up(struct bytes *text) {
+  size_t length = strlen(CONNECT_RUN_MARK);
+  for (char *mark = NULL; (mark = memmem(text->data, text->size, CONNECT_RUN_MARK, length));) {
+    text->size -= (size_t)(mark - text->data) + length;
+    memmove(text->data, mark + length, text->size);
+  }
+}
+
 static void seal(struct capture *capture) {
   struct bytes *head = &capture->head;
+  drop_daemons_start_up(head);
   if (capture->has_diagnostics) drop_diagnostics(head);
   size_t skip = bytes_start_with(*head, capture->prelude) ? capture->prelude.size : 0;
   uint64_t whole = hash_more(HASH_START, head->data, head->size);

@@ -116,8 +116,9 @@ void print_verify_report(const json_t *report) {
   print_runtime(report);
   print_files(report, "compared", "Files compared");
   print_files(report, "unstable", "Files that vary under the fork server too");
-  print_files(report, "set_up",
-              "Files not compared, because the harness opens them before its loop");
+  print_files(
+      report, "set_up",
+      "Files not compared, because a harness opens them before its loop, or a daemon as it starts");
   print_addresses(text_at(report, "addresses"));
   if (json_is_true(json_object_get(report, "all_alike")))
     puts("Every input ran alike. Check the arguments: the target may not be reading its input.");

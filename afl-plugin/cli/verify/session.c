@@ -130,26 +130,29 @@ struct result *run_expected(struct session *session, const struct sequence *sequ
   return results;
 }
 
-// A child's first iteration opens them, and its second does not.
+// A child's first iteration opens them, and its second does not. A daemon opens them when it is
+// sent nothing.
 bool find_set_up_files(struct session *session, const struct input *input) {
   struct watch *watch = &session->target.watch;
   struct server server;
   server_start(&server, &session->target, FORKED);
   server.keeps_child = true;
   for (struct known_file *file = watch->files; file; file = file->next) file->opens = 0;
-  server_run(&server, input->path, input->content, input->limit_ms);
+  bool is_daemon = target_is_daemon();
+  server_run(&server, input->path, is_daemon ? (struct bytes){"", 0} : input->content,
+             input->limit_ms);
   bool goes_on = server.child_waits;
+  for (struct known_file *file = watch->files; file && (goes_on || is_daemon); file = file->next) {
+    file->is_set_up = file->opens > 0;
+    file->opens = 0;
+  }
   if (goes_on) {
-    for (struct known_file *file = watch->files; file; file = file->next) {
-      file->is_set_up = file->opens > 0;
-      file->opens = 0;
-    }
     server_run(&server, input->path, input->content, input->limit_ms);
     for (struct known_file *file = watch->files; file; file = file->next)
       if (file->opens) file->is_set_up = false;
   }
   server_stop(&server);
-  return goes_on;
+  return goes_on || is_daemon;
 }
 
 unsigned deviation(const struct session *session, const struct input *input,

@@ -76,7 +76,7 @@ static bool must_hear_of_files(const struct session *session) {
 }
 
 static void learn_set_up(struct session *session) {
-  for (size_t i = 0; may_attempt(session, i); i++)
+  for (size_t i = 0; !target_is_daemon() && may_attempt(session, i); i++)
     if (learn_prelude_from(session, session->corpus.items[i])) break;
   session->target.is_heard = must_hear_of_files(session);
   for (size_t i = 0; must_hear_of_files(session) && may_attempt(session, i); i++)
@@ -187,7 +187,7 @@ bool survey(struct session *session) {
   budget_allow(&session->budget, SET_UP_SHARE);
   settle_warm_up(session);
   budget_allow(&session->budget, SET_UP_SHARE);
-  if (session->target.closurex.persistent) learn_set_up(session);
+  if (session->target.closurex.persistent || target_is_daemon()) learn_set_up(session);
   budget_allow(&session->budget, EXPECTATIONS_SHARE);
   struct sequence ending = learn_expectations(session);
   sequence_shuffle(&ending, &random);

@@ -16,6 +16,7 @@
 #include "afl-plugin/cli/common/files.h"
 #include "afl-plugin/cli/common/options.h"
 #include "afl-plugin/cli/verify/opens.h"
+#include "afl-plugin/common/connect.h"
 
 enum { CONTROL_FD = 198, STATUS_FD = 199, DEFAULT_MAP_BYTES = 8 << 20, ID_DIGITS = 10 };
 
@@ -139,6 +140,7 @@ static void set_environment(const struct target *target, enum side side,
   if (preload) setenv("LD_PRELOAD", preload, 1);
   if (!getenv("LD_BIND_LAZY")) setenv("LD_BIND_NOW", "1", 1);
   if (target->watch.shown) setenv("__CLOSUREX_WRITTEN", target->watch.shown, 1);
+  if (target_is_daemon()) setenv(CONNECT_MARK_RUNS, "1", 1);
   unsetenv("AFL_TMPDIR");
   setenv("__AFL_OUT_DIR", target->out_dir, 1);
   set_number("AFL_MAP_SIZE", 1, (long long)target->map_capacity);
@@ -172,4 +174,9 @@ pid_t target_spawn(const struct target *target, enum side side, const struct cha
     execv(path, target->arguments.items);
   dprintf(STDERR_FILENO, "cannot run %s: %s\n", path, strerror(errno));
   _exit(127);
+}
+
+bool target_is_daemon(void) {
+  const char *address = getenv("CLOSUREX_CONNECT");
+  return address && *address;
 }

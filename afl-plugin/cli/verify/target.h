@@ -71,4 +71,7 @@ bool target_fix_layout(struct target *target);
 // Starts a server as the leader of a new session.
 pid_t target_spawn(const struct target *target, enum side side, const struct channels *channels);
 
+// Whether CLOSUREX_CONNECT is set.
+bool target_is_daemon(void);
+
 #endif

@@ -23,7 +23,7 @@ static struct {
   struct settings settings;
   struct closurex_framing framing;
   struct record *record;
-  bool has_started, shows_exchange;
+  bool has_started, shows_exchange, marks_runs;
   int64_t wall_second, uptime_second; /* as start-up began */
   uint8_t *input;
   size_t room;
@@ -58,6 +58,11 @@ static size_t read_standard_input(void) {
     if (count <= 0 && count != -EINTR) return size;
     size += CX_MAX(count, 0);
   }
+}
+
+static void run_begins(void) {
+  for (int fd = 1; fd <= 2 && self->marks_runs; fd++)
+    cx_write_all(fd, CONNECT_RUN_MARK, sizeof CONNECT_RUN_MARK - 1);
 }
 
 static bool next_message(struct cx_message *message) {
@@ -183,6 +188,7 @@ void daemon_prepare(const struct settings *settings) {
   self = map(sizeof *self, MAP_PRIVATE);
   self->record = map(sizeof *self->record, MAP_SHARED);
   self->settings = *settings;
+  self->marks_runs = settings_find(settings, CONNECT_MARK_RUNS);
   closurex_parse_framing(&self->framing, settings_find(settings, "CLOSUREX_MESSAGES"));
   self->daemon = (struct cx_daemon){.name = name,
                                     .transport = address.kind == CONNECT_TCP   ? CX_TCP
@@ -192,6 +198,7 @@ void daemon_prepare(const struct settings *settings) {
                                     .path = address.path,
                                     .outbound = settings->outbound,
                                     .inspector = find_inspector(settings),
+                                    .run_begins = run_begins,
                                     .next_message = next_message,
                                     .show = show,
                                     .crash_status = fuzzer_crash_status(&settings->fuzzer),

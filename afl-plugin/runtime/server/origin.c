@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "afl-plugin/runtime/server/account.h"
+#include "afl-plugin/runtime/server/daemon.h"
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/listeners.h"
 #include "afl-plugin/runtime/server/log.h"
@@ -202,6 +203,8 @@ static void freeze_origin(void *unused) {
   cx_origin_freeze(maps, CX_COUNT(maps), fuzzer_has_foreign_mutator());
   log_complaints();
   supervised_refuse(&server()->settings, cx_supervisor_begin());
+  /* A client that the fuzzer kills leaves the daemon's dead processes for someone to reap. */
+  if (daemon_is_wanted()) cx_sys(prctl, PR_SET_CHILD_SUBREAPER, 1);
   account_prepare();
   warm_up_prepare();
   server()->threads_lost = CX_MAX(cx_thread_count() - 1, 0);

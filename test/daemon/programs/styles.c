@@ -223,6 +223,7 @@ static void *doze(void *unused) {
 
 static void start_up(void) {
   pthread_t thread;
+  if (has("banner")) fprintf(stderr, "started as %d\n", getpid());
   if (has("uring")) need(syscall(SYS_io_uring_setup, 4, (char[256]){0}) >= 0, "io_uring");
   if (has("detach")) need(!daemon(1, 0), "daemon");
   if (has("closeall")) syscall(SYS_close_range, 0, ~0U, 0);
