@@ -5,7 +5,7 @@ PACKAGES.build := binutils g++ libc6-dev libdw-dev libelf-dev libjansson-dev lib
     libiberty-dev libpcap-dev clang-LLVM llvm-LLVM-dev
 PACKAGES.demo := $(PACKAGES.build) python3
 PACKAGES.deb := $(PACKAGES.build) dpkg-dev
-PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev bubblewrap gnuplot-nox
+PACKAGES.bench := $(PACKAGES.demo) libclang-rt-LLVM-dev bubblewrap gnuplot-nox iproute2
 PACKAGES.test := $(PACKAGES.build) \
     libclang-rt-LLVM-dev lld-LLVM llvm-LLVM llvm-LLVM-tools \
     $(if $(shell command -v ld.gold),,binutils-gold) \

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable
 
-from bench import habits, markdown, optimisations, plans, worst_cases
+from bench import daemons, habits, markdown, optimisations, plans, worst_cases
 from bench.errors import BenchError
 from bench.results import Results, Table
 
@@ -68,6 +68,7 @@ TABLES = {
         partial(markdown.pairs, labels=habits.LABELS),
     ),
     "everyday": Definition("Everyday programs", EVERYDAY, 4, plans.program, markdown.campaigns),
+    "daemons": Definition("Daemons", daemons.DAEMONS, 4, daemons.plan, daemons.render),
     "namespace": duels(
         "In a pid namespace", plans.in_namespace, {"programs": PROGRAMS, "everyday": EVERYDAY}
     ),
