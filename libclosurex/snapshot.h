@@ -71,9 +71,8 @@ void cx_append_cause(char *buffer, size_t size, int cause);
               each(SHARED_INPUT, "shared-input") each(LATE_SNAPSHOT, "late-snapshot")              \
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
                       each(SLEEPING_THREADS, "sleeping-threads") each(FORKING, "forking")          \
-                          each(LATE_PID, "late-pid") each(SCAN_HISTORY, "scan-history")            \
-                              each(DRAFTS, "drafts") each(FILE_COPIES, "file-copies")              \
-                                  each(QUIET_RUNS, "quiet-runs")
+                          each(LATE_PID, "late-pid") each(DRAFTS, "drafts")                        \
+                              each(FILE_COPIES, "file-copies") each(QUIET_RUNS, "quiet-runs")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 

@@ -189,14 +189,8 @@ struct cx_outcome cx_scan(int64_t faults) {
   if (faults != CX_UNCOUNTED && is_swapping()) faults = CX_UNCOUNTED;
   scan->unexplained = faults;
   counters->scans++;
-  bool sound = true;
-  /* A new runner always has faults of other kinds. */
-  if (scan->full_scans && faults != CX_UNCOUNTED && cx_uses(CX_SCAN_HISTORY))
-    sound = scan_likely_places(scan);
-  if (sound && scan->unexplained > 0) {
-    counters->full_scans++;
-    sound = scan_everything(scan);
-    if (++scan->full_scans == SCANS_BEFORE_POPULATING && cx_uses(CX_PREFAULT)) populate_files();
-  }
+  counters->full_scans++;
+  bool sound = scan_everything(scan);
+  if (++scan->full_scans == SCANS_BEFORE_POPULATING && cx_uses(CX_PREFAULT)) populate_files();
   return sound ? CX_OK : cx_must_replace(CX_CAUSE_UNTRACKED_WRITE);
 }

@@ -64,10 +64,8 @@ WORKLOADS = {
     "tiffcp": Workload(real("tiffcp"), "drafts"),
     "tcpdump": Workload(real("tcpdump"), "file-copies"),
     "hot-set": Workload(partial(on_heap, "hot-set", 2, ["dirty"]), "avx2"),
-    "wandering": Workload(partial(on_heap, "wandering", 64, BLOCKS), "hot-cooling scan-history"),
-    "some-crash": Workload(
-        partial(on_heap, "some-crash", 16, [*BLOCKS, "crash"]), "prefault scan-history"
-    ),
+    "wandering": Workload(partial(on_heap, "wandering", 64, BLOCKS), "hot-cooling"),
+    "mapping": Workload(partial(on_heap, "mapping", 16, ["map"]), "prefault"),
     "one-dirty": Workload(lambda p: plans.after_dirty_run(p).campaigns["after it"], "hot-cooling"),
     "crash": Workload(lambda p: worst_cases.plan(p, "crash").campaigns[CLOSUREX], "forking"),
     "usage": Workload(lambda p: worst_cases.plan(p, "usage").campaigns[CLOSUREX], "forking"),
