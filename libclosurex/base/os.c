@@ -188,3 +188,10 @@ bool cx_belongs_to_system(const char *path) {
     if (cx_after(path, folders[i])) return !cx_find(path, "..");
   return false;
 }
+
+bool cx_is_runnable(long stat_file) {
+  char text[64] = ""; /* the id, a name of up to 15 bytes in brackets, and the state */
+  long at = cx_sys(pread64, stat_file, text, sizeof text - 3, 0);
+  while (at > 0 && text[at] != ')') at--;
+  return at > 0 && text[at + 2] == 'R';
+}

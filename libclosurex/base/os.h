@@ -64,6 +64,9 @@ bool cx_belongs_to_system(const char *path);
 /* Ends the text with a NUL. */
 void cx_read_link(const char *path, char *text, size_t size);
 long cx_open(const char *path, int flags);
+/* By its open file "stat" in /proc: whether a task is running or has been woken. Its file "syscall"
+ * still shows it as blocked while another CPU has yet to take it up. */
+bool cx_is_runnable(long stat_file);
 /* Reads a small file and ends it with a NUL. Returns its length or -errno. */
 long cx_read_file(const char *path, char *buffer, size_t size);
 /* Calls visit() on each line, without its newline. Returns 0 or -errno. */

@@ -63,15 +63,16 @@ struct cx_task *cx_task_add(pid_t id, bool is_daemon) {
     cx_sys(kill, id, SIGKILL);
     return NULL;
   }
-  *cx_tasks.end =
-      (struct cx_task){id, process_of(id), is_daemon, .call_file = -1, .memory_file = -1};
+  *cx_tasks.end = (struct cx_task){
+      id, process_of(id), is_daemon, .call_file = -1, .stat_file = -1, .memory_file = -1};
   return cx_tasks.end++;
 }
 
 static void close_files(struct cx_task *task) {
   if (task->call_file >= 0) cx_sys(close, task->call_file);
+  if (task->stat_file >= 0) cx_sys(close, task->stat_file);
   if (task->memory_file >= 0) cx_sys(close, task->memory_file);
-  task->call_file = task->memory_file = -1;
+  task->call_file = task->stat_file = task->memory_file = -1;
 }
 
 void cx_task_remove(struct cx_task *task) {
@@ -256,6 +257,11 @@ static long open_once(const struct cx_task *task, int *fd, const char *name, int
 }
 
 bool cx_task_read_call(struct cx_task *task, char *line, size_t size) {
+  if (cx_is_runnable(open_once(task, &task->stat_file, "stat", O_RDONLY))) {
+    line[0] = '\0';
+    cx_append(line, size, "running");
+    return true;
+  }
   long result = -EPERM;
   for (int attempt = 0; attempt < ATTEMPTS && is_denied(result); attempt++) {
     gain_access(task, attempt);

@@ -19,12 +19,12 @@ struct cx_habit {
 
 struct cx_task {
   pid_t id, process;
-  bool is_daemon;                     /* not a keeper, nor a runner between runs */
-  bool has_our_code;                  /* it has not called execve */
-  int call_file, memory_file;         /* in /proc; -1 until they are needed */
-  long restarted_call;                /* what restart_syscall stands for */
-  bool was_waiting;                   /* when cx_task_hold() stopped it */
-  struct cx_habit habit, first_habit; /* the latter as start-up ended */
+  bool is_daemon;                        /* not a keeper, nor a runner between runs */
+  bool has_our_code;                     /* it has not called execve */
+  int call_file, stat_file, memory_file; /* in /proc; -1 until they are needed */
+  long restarted_call;                   /* what restart_syscall stands for */
+  bool was_waiting;                      /* when cx_task_hold() stopped it */
+  struct cx_habit habit, first_habit;    /* the latter as start-up ended */
   enum {
     CX_FREE,
     CX_AT_CALL,

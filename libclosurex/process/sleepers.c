@@ -14,7 +14,7 @@ struct cx_sleep {
   int64_t micros;            /* how long the wait had left; 0 unless it is a plain sleep */
   struct timespec *deadline; /* in the program's memory, if the wait has one */
   clockid_t clock;
-  int file; /* its /proc/self/task/ID/syscall, or -1 */
+  int file; /* its /proc/self/task/ID/stat, or -1 */
   bool has_begun;
   int64_t began, first_nanos, nanos; /* CPU time: at the snapshot; when it fell asleep */
 };
@@ -32,23 +32,18 @@ static struct cx_wait parse_wait(const char *text) {
   return wait;
 }
 
-static long open_wait(pid_t id) {
+static long open_about(pid_t id, const char *name) {
   char path[48];
-  cx_format(path, "/proc/self/task/%d/syscall", id);
+  cx_format(path, "/proc/self/task/%d/%s", id, name);
   return cx_open(path, O_RDONLY);
 }
 
-static struct cx_wait read_wait(long file) {
-  char text[200] = "";
-  cx_sys(pread64, file, text, sizeof text - 1, 0);
-  return parse_wait(text);
-}
-
 struct cx_wait cx_wait_of(pid_t id) {
-  long file = open_wait(id);
-  struct cx_wait wait = read_wait(file);
+  char text[200] = "";
+  long file = open_about(id, "syscall");
+  cx_sys(read, file, text, sizeof text - 1);
   cx_sys(close, file);
-  return wait;
+  return parse_wait(text);
 }
 
 static int64_t cpu_nanos(const struct cx_thread *thread) {
@@ -112,7 +107,7 @@ bool cx_sleep_prepare(struct cx_thread *thread) {
   sleep->first_nanos = cpu_nanos(thread);
   bool is_worth_a_file =
       sleep->micros >= LONG_SLEEP && thread - cx_state()->threads->all < MOST_HELD_FILES;
-  sleep->file = is_worth_a_file ? (int)CX_MAX(cx_hide_fd(open_wait(thread->id)), -1) : -1;
+  sleep->file = is_worth_a_file ? (int)CX_MAX(cx_hide_fd(open_about(thread->id, "stat")), -1) : -1;
   return true;
 }
 
@@ -137,10 +132,14 @@ void cx_sleep_renew(struct cx_thread *thread) {
 }
 
 static bool is_in_its_call(const struct cx_thread *thread) {
-  int file = thread->sleep->file;
-  return thread->place == CX_IN_PROGRAM &&
-         (file < 0 ? cx_wait_of(thread->id) : read_wait(file)).call.number ==
-             thread->wait.call.number;
+  if (thread->place != CX_IN_PROGRAM) return false;
+  int held = thread->sleep->file;
+  long file = held < 0 ? open_about(thread->id, "stat") : held;
+  bool is_blocked = file >= 0 && !cx_is_runnable(file);
+  if (held < 0) cx_sys(close, file);
+  /* It may have been blocked in a page fault on its way there. */
+  return is_blocked && (thread->sleep->has_begun ||
+                        cx_wait_of(thread->id).call.number == thread->wait.call.number);
 }
 
 void cx_await_sleep(struct cx_thread *thread) {

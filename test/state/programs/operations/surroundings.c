@@ -70,7 +70,7 @@ static void open_timer(unsigned a, unsigned b) {
 // The handler is a function of libc's that does nothing, and so counts no edges.
 static void call_while_ticking(unsigned a, unsigned b) {
   struct rusage usage;
-  sigaction(SIGALRM, &(struct sigaction){.sa_handler = (sighandler_t)abs}, NULL);
+  if (sigaction(SIGALRM, &(struct sigaction){.sa_handler = (sighandler_t)abs}, NULL) < 0) return;
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 20}}, NULL);
   for (int i = 0; i < 20; i++) note(a % 2 ? chdir(".") : getrusage(RUSAGE_SELF, &usage));
   setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
