@@ -2,6 +2,7 @@
 //
 // inputs: few many
 // expect: in-place mmap
+// needs: hooks
 #include "case.h"
 
 #define SIZE (16L << 30)

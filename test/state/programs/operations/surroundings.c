@@ -70,6 +70,8 @@ static void open_timer(unsigned a, unsigned b) {
 // The handler is a function of libc's that does nothing, and so counts no edges.
 static void call_while_ticking(unsigned a, unsigned b) {
   struct rusage usage;
+  // Only a hook makes an interrupted call again.
+  if (strstr(getenv("CLOSUREX_DISABLE") ?: "", "hooks")) return;
   if (sigaction(SIGALRM, &(struct sigaction){.sa_handler = (sighandler_t)abs}, NULL) < 0) return;
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 20}}, NULL);
   for (int i = 0; i < 20; i++) note(a % 2 ? chdir(".") : getrusage(RUSAGE_SELF, &usage));
