@@ -12,7 +12,7 @@
 #include "afl-plugin/cli/common/json_fields.h"
 #include "afl-plugin/cli/common/text.h"
 
-enum { PAGE_BYTES = 4096 };
+static uint64_t page_of(uint64_t address) { return address - address % (uint64_t)getpagesize(); }
 
 struct pages {
   uint64_t *addresses; // ascending
@@ -44,7 +44,7 @@ static struct pages read_pages(const struct stats *stats) {
   const char *text = stats_text(stats, "hot_addresses");
   struct pages pages = {allocate(strlen(text), sizeof(uint64_t)), 0};
   for (char *end = NULL; *text; text = end) {
-    pages.addresses[pages.count++] = strtoull(text, &end, 16) / PAGE_BYTES * PAGE_BYTES;
+    pages.addresses[pages.count++] = page_of(strtoull(text, &end, 16));
     if (end == text) fail_damaged(stats, "hot_addresses holds '%s'", text);
   }
   qsort(pages.addresses, pages.count, sizeof(uint64_t), by_address);
@@ -156,7 +156,7 @@ static void list_hot(const struct executable *executable, const struct pages *pa
   size_t count = 0;
   for (size_t i = 0; i < executable->count; i++) {
     struct global global = executable->globals[i];
-    size_t first = count_below(pages, global.address / PAGE_BYTES * PAGE_BYTES);
+    size_t first = count_below(pages, page_of(global.address));
     if (first == pages->count || pages->addresses[first] >= global.address + global.size) continue;
     global.hot_pages = count_below(pages, global.address + global.size) - first;
     hot[count++] = global;

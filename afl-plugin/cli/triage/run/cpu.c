@@ -1,8 +1,10 @@
 // The registers of a stopped, traced thread.
 #include "afl-plugin/cli/triage/run/cpu.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 
 bool get_position(pid_t tid, struct position *position) {
@@ -16,34 +18,61 @@ void clear_breakpoint(pid_t tid, struct breakpoint breakpoint) {
   if (breakpoint.address) ptrace(PTRACE_POKETEXT, tid, breakpoint.address, breakpoint.word);
 }
 
+#if defined __x86_64__ || defined __aarch64__
+
+static bool transfer(pid_t tid, int request, struct user_regs_struct *registers) {
+  return ptrace(request, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
+}
+
+// A breakpoint's instruction, the bits of a word that it takes, and how far past it a thread stops.
 #ifdef __x86_64__
+static const unsigned long TRAP = 0xcc, TRAP_BITS = 0xff, TRAP_OVERSHOOT = 1;
 
-enum { INT3 = 0xcc };
-
-void set_position(pid_t tid, struct position position) {
-  struct user_regs_struct registers;
-  if (ptrace(PTRACE_GETREGS, tid, 0, &registers) != 0) return;
-  registers.rip = position.code;
-  registers.rsp = position.stack;
-  ptrace(PTRACE_SETREGS, tid, 0, &registers);
+static void move(struct user_regs_struct *registers, struct position position) {
+  registers->rip = position.code;
+  registers->rsp = position.stack;
 }
 
 void undo_call(pid_t tid, struct position position) {
   uintptr_t caller = ptrace(PTRACE_PEEKDATA, tid, position.stack, 0);
   set_position(tid, (struct position){caller - 1, position.stack + sizeof caller});
 }
+#else
+static const unsigned long TRAP = 0xd4200000, TRAP_BITS = 0xffffffff, TRAP_OVERSHOOT = 0;
+
+static void move(struct user_regs_struct *registers, struct position position) {
+  registers->pc = position.code;
+  registers->sp = position.stack;
+}
+
+void undo_call(pid_t tid, struct position position) {
+  enum { LINK_REGISTER = 30, INSTRUCTION_BYTES = 4 };
+  struct user_regs_struct registers;
+  if (!transfer(tid, PTRACE_GETREGSET, &registers)) return;
+  position.code = registers.regs[LINK_REGISTER] - INSTRUCTION_BYTES;
+  set_position(tid, position);
+}
+#endif
+
+void set_position(pid_t tid, struct position position) {
+  struct user_regs_struct registers;
+  if (!transfer(tid, PTRACE_GETREGSET, &registers)) return;
+  move(&registers, position);
+  transfer(tid, PTRACE_SETREGSET, &registers);
+}
 
 struct breakpoint set_breakpoint(pid_t tid, uintptr_t address) {
   errno = 0;
   long word = ptrace(PTRACE_PEEKTEXT, tid, address, 0);
-  bool set = !errno && ptrace(PTRACE_POKETEXT, tid, address, (word & ~0xffL) | INT3) == 0;
+  bool set = !errno && ptrace(PTRACE_POKETEXT, tid, address, (word & ~TRAP_BITS) | TRAP) == 0;
   return (struct breakpoint){set ? address : 0, word};
 }
 
 bool rewind_to_breakpoint(pid_t tid, struct breakpoint breakpoint) {
   struct position position;
-  if (!breakpoint.address || !get_position(tid, &position) || --position.code != breakpoint.address)
-    return false;
+  if (!breakpoint.address || !get_position(tid, &position)) return false;
+  position.code -= TRAP_OVERSHOOT;
+  if (position.code != breakpoint.address) return false;
   set_position(tid, position);
   return true;
 }

@@ -75,7 +75,9 @@ void note_stack(pid_t pid, pid_t tid, const siginfo_t *fatal, json_t *result) {
   if (!get_position(tid, &position)) return;
   bool fault = signal.si_signo == SIGSEGV;
   // After a call through a bad pointer there is no code to unwind from, so step back to the call.
-  bool bad_call = fault && (uintptr_t)signal.si_addr == position.code;
+  // On aarch64 a pointer that is not aligned gives SIGBUS.
+  bool bad_call =
+      (fault || signal.si_signo == SIGBUS) && (uintptr_t)signal.si_addr == position.code;
   if (bad_call) undo_call(tid, position);
   json_t *stack = stack_of(pid, tid, &(struct callers){.count = 0});
   if (bad_call) set_position(tid, position);

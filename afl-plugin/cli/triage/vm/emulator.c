@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "afl-plugin/cli/common/fail.h"
@@ -33,6 +34,10 @@ static bool has_kvm(void) {
 struct vm_host *find_vm_host(const struct vm_options *options) {
   static struct vm_host host;
   if (host.qemu) return &host;
+  struct utsname system;
+  if (uname(&system) == 0 && strcmp(system.machine, "x86_64") != 0)
+    fail("--vm works only on x86-64, and this machine is %s. Leave it out to use the sandbox",
+         system.machine);
   host.qemu = find_program(QEMU);
   if (!host.qemu) fail("--vm needs " QEMU " in PATH (apt install qemu-system-x86)");
   host.options = *options;
