@@ -87,6 +87,9 @@ struct cx_shared {
     bool reshaped; /* more than its contents has changed */
   } damage[CX_MAX_DAMAGE];
   int64_t replacement_cost;
+  struct {
+    int64_t calls, micros_per_call; /* that it has stopped; what that costs the caller */
+  } tracer;
   uint64_t burst_expected_until; /* hot.c */
   char difference[200];          /* the first that cx_check() has found */
 };
@@ -101,6 +104,7 @@ struct cx_state {
   struct {
     volatile char selector; /* the kernel reads it at every call: whether to send SIGSYS instead */
     bool is_on;
+    long (*switch_on)(void); /* for the calling thread; returns 0 or -errno */
     volatile bool must_end;
     void *volatile way_back; /* while the policy is serving a call */
   } dispatch;

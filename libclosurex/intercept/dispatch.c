@@ -1,6 +1,6 @@
 /* With syscall user dispatch (Linux 5.11), a call that has missed the hooks becomes a SIGSYS, and
  * is sent through the gate from there. Any other signal ends the policy before the program gets it.
- */
+ * Where the kernel has no dispatch, tracer.c sends a start-up's SIGSYS. */
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/intercept/intercept.h"
 
@@ -8,8 +8,10 @@ static void on_call(const siginfo_t *info, ucontext_t *frame) {
   const struct cx_state *state = cx_state();
   bool is_native = info->si_arch == CX_AUDIT_ARCH;
   bool is_knock = CX_FRAME_PC(frame) == (uintptr_t)cx_knock_end;
-  struct cx_call call = {.number = is_native ? info->si_syscall : -1, {CX_FRAME_ARG(frame, 0)}};
-  if (!is_knock) CX_FRAME_PC(frame) -= CX_SYSCALL_LENGTH;
+  struct cx_call call = {.number = info->si_syscall, {CX_FRAME_ARG(frame, 0)}};
+  if (info->si_code == CX_FROM_TRACER) call.arg[0] = (uintptr_t)info->si_call_addr;
+  if (!is_knock) cx_frame_repeat_call(frame, &call);
+  if (!is_native) call.number = -1;
   if (!is_knock && is_native) cx_frame_divert(frame, cx_gate);
   if (is_knock || !is_native || state->dispatch.must_end || !state->gate.is_open)
     state->policy->end(&call, frame);
@@ -18,7 +20,7 @@ static void on_call(const siginfo_t *info, ucontext_t *frame) {
 static void on_signal(int number, siginfo_t *info, void *context) {
   struct cx_state *state = cx_state();
   ucontext_t *frame = context;
-  if (number == SIGSYS && info->si_code == CX_FROM_DISPATCH) {
+  if (number == SIGSYS && (info->si_code == CX_FROM_DISPATCH || info->si_code == CX_FROM_TRACER)) {
     on_call(info, frame);
     return;
   }
@@ -41,15 +43,24 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   }
 }
 
-long cx_dispatch_prepare(void) {
+static long ask_kernel(void) {
+  return cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON, cx_own_calls_start,
+                cx_own_calls_end - cx_own_calls_start, &cx_state()->dispatch.selector);
+}
+
+static long ask_kernel_or_tracer(void) { return ask_kernel() == 0 ? 0 : cx_tracer_invite(); }
+
+static long prepare(long (*switch_on)(void)) {
   struct cx_state *state = cx_state();
-  long result = state->dispatch.is_on
-                    ? 0
-                    : cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON, cx_own_calls_start,
-                             cx_own_calls_end - cx_own_calls_start, &state->dispatch.selector);
+  long result = state->dispatch.is_on ? 0 : switch_on();
+  state->dispatch.switch_on = switch_on;
   state->dispatch.is_on = result == 0;
   return result < 0 ? result : cx_loan_borrow_handlers(on_signal);
 }
+
+long cx_dispatch_prepare(void) { return prepare(ask_kernel); }
+
+long cx_dispatch_prepare_start_up(void) { return prepare(ask_kernel_or_tracer); }
 
 void cx_dispatch_begin(const struct cx_policy *policy) {
   struct cx_state *state = cx_state();

@@ -25,8 +25,18 @@ void cx_sites_hook(const struct cx_library *libc);
 
 /* ---- dispatch.c ---- */
 
-/* The loan must be prepared, and is begun by the caller. Returns 0 or -errno. */
+/* The loan must be prepared, and is begun by the caller. These return 0 or -errno. */
 long cx_dispatch_prepare(void);
+/* In the origin's child: the same, or else with the origin as its tracer. */
+long cx_dispatch_prepare_start_up(void);
 void cx_dispatch_begin(const struct cx_policy *policy);
+
+/* ---- tracer.c ---- */
+
+/* The si_code of its SIGSYS. Another process can only send one below zero. */
+enum { CX_FROM_TRACER = -100 };
+
+/* Has the origin trap the calling thread's calls. Returns 0 or -errno. */
+long cx_tracer_invite(void);
 
 #endif

@@ -51,8 +51,7 @@ static void be_born(void *argument, uintptr_t sp) {
   struct cx_range stack = birth->thread->stack;
   void *unused = NULL;
   birth->thread->id = (pid_t)cx_sys(gettid);
-  cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON, cx_own_calls_start,
-         cx_own_calls_end - cx_own_calls_start, &cx_state()->dispatch.selector);
+  if (cx_state()->dispatch.switch_on() < 0) cx_exit_now(1);
   CX_FRAME_SP(&birth->frame) = sp;
   birth->frame.uc_stack = (stack_t){
       .ss_sp = (void *)stack.start, .ss_flags = CX_AUTO_DISARM, .ss_size = cx_size(stack)};

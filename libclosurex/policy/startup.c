@@ -23,7 +23,7 @@
 struct cx_startup {
   unsigned calls, call_limit;
   struct cx_call stop;
-  int64_t began_at, learnt_pid_at, drew_at, ended_at; /* in CPU time */
+  int64_t began_at, learnt_pid_at, drew_at, ended_at, latest; /* in CPU time */
   bool has_malloc_key, may_draw, may_be_personal, may_make_pipes, may_use_channels, used_channels;
   /* Its descriptors that a runner must not inherit, and the call that opened the first. */
   unsigned passing_count, passing_since;
@@ -33,6 +33,15 @@ struct cx_startup {
   struct cx_startup_files files;
   struct cx_held_output output;
 };
+
+/* Without what a tracer has cost, which a forked run would not pay. It only grows. */
+static int64_t cpu_micros(void) {
+  const struct cx_shared *shared = cx_state()->shared;
+  int64_t used =
+      cx_clock(CLOCK_PROCESS_CPUTIME_ID) - shared->tracer.calls * shared->tracer.micros_per_call;
+  struct cx_startup *startup = cx_state()->startup;
+  return startup->latest = CX_MAX(used, startup->latest + 1);
+}
 
 static bool admit(const char *path) {
   struct cx_startup *startup = cx_state()->startup;
@@ -140,7 +149,7 @@ static struct cx_verdict open_output(const struct cx_call *call, const char *pat
     return CX_REFUSED;
   if (!startup->writing_micros) {
     startup->writing_since = startup->calls;
-    startup->writing_micros = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+    startup->writing_micros = cpu_micros();
   }
   return open_own(call, &output);
 }
@@ -187,7 +196,7 @@ static bool is_safe_for_memory(const struct cx_call *call) {
 static bool may_learn_pid(struct cx_startup *startup, const struct cx_call *call) {
   if (!startup->may_be_personal || (call->number != SYS_getpid && call->number != SYS_gettid))
     return false;
-  if (!startup->learnt_pid_at) startup->learnt_pid_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  if (!startup->learnt_pid_at) startup->learnt_pid_at = cpu_micros();
   cx_state()->pid_asker = (pid_t)cx_sys(getpid);
   return true;
 }
@@ -204,8 +213,7 @@ static bool may_draw(struct cx_startup *startup, const struct cx_call *call) {
                     call->arg[2] == GRND_NONBLOCK &&
                     cx_within((struct cx_range){call->arg[0], call->arg[0] + 1}, cx_libc().image);
   startup->has_malloc_key |= is_mallocs;
-  if (!is_mallocs && startup->may_draw && !startup->drew_at)
-    startup->drew_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  if (!is_mallocs && startup->may_draw && !startup->drew_at) startup->drew_at = cpu_micros();
   return is_mallocs || startup->may_draw;
 }
 
@@ -250,7 +258,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
     return;
   }
   startup->stop = stop;
-  startup->ended_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
+  startup->ended_at = cpu_micros();
   if (!cx_early_input_let_go()) cx_exit_now(1);
   cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
   state->policy = NULL;
@@ -283,9 +291,7 @@ bool cx_startup_begin(const struct cx_trace *trace) {
   return true;
 }
 
-void cx_startup_set_out(void) {
-  cx_state()->startup->began_at = cx_clock(CLOCK_PROCESS_CPUTIME_ID);
-}
+void cx_startup_set_out(void) { cx_state()->startup->began_at = cpu_micros(); }
 
 bool cx_startup_is_tracing(void) { return cx_state()->policy == &cx_startup_policy; }
 
@@ -317,8 +323,7 @@ const char *cx_startup_must_end_sooner(unsigned *call_limit) {
     *call_limit = startup->passing_since;
     return "it would hold a socket or /proc/self/maps open";
   }
-  if (!startup->writing_micros ||
-      cx_clock(CLOCK_PROCESS_CPUTIME_ID) - startup->writing_micros > WORTH_A_REAL_FILE)
+  if (!startup->writing_micros || cpu_micros() - startup->writing_micros > WORTH_A_REAL_FILE)
     return NULL;
   *call_limit = startup->writing_since;
   return "it would hold an output file that is quicker kept in memory";

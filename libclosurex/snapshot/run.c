@@ -11,10 +11,14 @@ struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *froz
   if (cx_thread_count() != 1) return cx_must_move("a fork handler has started a thread");
   if (cx_has_shadow_stack() || !cx_loan_prepare() || cx_loan_begin(NULL) < 0)
     return cx_must_move("start-up cannot be traced");
-  if (cx_dispatch_prepare() < 0 || !cx_startup_begin(trace) ||
-      !cx_startup_guard_clocks(trace->with_seconds)) {
+  bool can_trap = cx_dispatch_prepare_start_up() == 0;
+  if (!can_trap || !cx_startup_begin(trace) || !cx_startup_guard_clocks(trace->with_seconds)) {
+    cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF);
+    cx_state()->dispatch.is_on = false;
     cx_loan_end(NULL);
-    return cx_must_move("syscall user dispatch (Linux 5.11) is missing");
+    return cx_must_move(can_trap ? "there is no memory to trace start-up with"
+                                 : "this kernel has no syscall user dispatch, and ptrace is "
+                                   "refused; allow ptrace, and use no debugger");
   }
   cx_state()->frozen = frozen;
   cx_startup_set_out();

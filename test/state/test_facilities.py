@@ -9,6 +9,7 @@ import pytest
 from support import paths
 from support.forkserver import ForkServer
 from support.stats import read_stats
+from support.switches import needs_on
 
 from .case import Case
 from .letters import check_letters
@@ -89,13 +90,28 @@ def test_case_without_pagemap_scan(name, deny, seed, tmp_path):
     assert not trial.failures
 
 
-def test_without_user_dispatch_the_snapshot_stays_at_main(program, deny, tmp_path):
-    launcher = deny(errno.EINVAL, USER_DISPATCH)
+@needs_on("late-snapshot")
+@pytest.mark.parametrize("name", ["start-signals", "start-files-open", "start-fault-handled",
+                                  "start-crash", "proc-32-bit-call", "thread-kept-from-start-up"])
+def test_without_user_dispatch_a_tracer_finds_the_same_place(name, deny, seed, tmp_path):
+    case = Case.load(name)
+    for variant in case.words("variants")[:2]:
+        trial = Trial(case, seed, tmp_path / variant, variant)
+        usual = trial.campaign("late")
+        traced = trial.campaign("late-checked", deny(errno.EINVAL, USER_DISPATCH))
+        assert not trial.failures
+        for key in "snapshot", "snapshot_reason", "threads_kept":
+            assert traced.get(key) == usual.get(key)
+
+
+@needs_on("late-snapshot")
+def test_without_dispatch_or_ptrace_the_snapshot_stays_at_main(program, deny, tmp_path):
+    launcher = deny(errno.EPERM, USER_DISPATCH, "ptrace")
     with ForkServer(program("letters"), [], tmp_path, LATE, launcher=launcher) as server:
         assert len(set(check_letters(server, b"0k2l" * 10))) < 5
         stats = server.final_stats()
     assert (stats["mode"], stats["snapshot"]) == ("in-place", "main")
-    assert stats["snapshot_reason"]
+    assert "allow ptrace" in stats["snapshot_reason"]
 
 
 def test_under_a_listener_the_cure_names_wsl(program, tmp_path):

@@ -176,12 +176,12 @@ static bool set_out(void) {
                            .with_random_bytes = !plan()->stops_at_random,
                            .with_seconds = !plan()->stops_at_time,
                            .may_be_personal = !plan()->stays_impersonal};
+  plan()->child = CHILD_TRACED; /* first, since the origin may have to be the tracer */
   if (input_identify(&trace.input)) outcome = cx_startup_trace(&trace, frozen_late);
-  if (outcome.action)
-    plan_stay_at_origin(outcome.what);
-  else
-    plan()->child = CHILD_TRACED;
-  return !outcome.action;
+  if (!outcome.action) return true;
+  plan()->child = CHILD_STARTING;
+  plan_stay_at_origin(outcome.what);
+  return false;
 }
 
 void server_follow_plan(void) {

@@ -38,7 +38,8 @@ static void log_complaints(void) {
 static _Noreturn void shut_down(pid_t child, int status) {
   if (child && (plan()->child != CHILD_KEEPER || cx_sys(getpgid, child) != child)) {
     cx_sys(kill, child, SIGKILL);
-    cx_sys(wait4, child, NULL, 0);
+    /* Its threads come first, if we trace them. */
+    for (long found = 0; found >= 0 && found != child;) found = cx_sys(wait4, -1, NULL, 0);
   }
   cx_settle(false);
   log_complaints();
@@ -102,6 +103,7 @@ static bool has_ended(pid_t pid, int *status) {
   long found = 0;
   while ((found = cx_sys(wait4, -1, status, WNOHANG | WUNTRACED)) > 0) {
     if (found == pid && !WIFSTOPPED(*status)) return true;
+    if (plan()->child == CHILD_TRACED && cx_tracer_resume(pid, (pid_t)found, *status)) return false;
     if (found != pid && found == cx_keeper_beside_runner() && !WIFSTOPPED(*status) &&
         plan()->child == CHILD_RUNNER && !(WIFEXITED(*status) && !WEXITSTATUS(*status)))
       cx_sys(kill, pid, SIGKILL);

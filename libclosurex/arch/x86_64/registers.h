@@ -2,6 +2,7 @@
 #ifndef LIBCLOSUREX_ARCH_X86_64_REGISTERS_H
 #define LIBCLOSUREX_ARCH_X86_64_REGISTERS_H
 
+#include <sys/ptrace.h>
 #include <sys/user.h>
 
 #include "libclosurex/arch/cpu.h"
@@ -20,6 +21,12 @@ typedef struct user_fpregs_struct cx_vector_registers;
 static inline struct cx_call cx_call_in(const cx_registers *at) {
   return (struct cx_call){.number = (long)at->orig_rax,
                           {at->rdi, at->rsi, at->rdx, at->r10, at->r8, at->r9}};
+}
+
+/* For a task that has entered a call: it makes this one instead. Returns 0 or -errno. */
+static inline long cx_change_call(pid_t task, long number) {
+  return cx_syscall(SYS_ptrace, PTRACE_POKEUSER, task, offsetof(cx_registers, orig_rax), number, 0,
+                    0);
 }
 
 /* Has the task make a call with the instruction at `place`: the one that it has entered already, or
