@@ -159,8 +159,7 @@ long cx_supervisor_wait(uint64_t signals, long micros);
 /* In the keeper once a runner has ended, or in the origin once its child has; before the fuzzer
  * hears of it. Ends every process that the run has left. */
 struct cx_outcome cx_settle(bool is_runner);
-/* Where there is no origin: the caller goes on as the one run, and a process apart supervises it.
- */
+/* Where there is no origin. It returns in the process that is to go on as the one run. */
 struct cx_outcome cx_supervise_alone(void);
 
 /* ---- Rolling files back: see rollback/journal.h ---- */
@@ -190,6 +189,8 @@ struct cx_recovery {
 bool cx_rollback_enable(const struct cx_rollback_settings *settings);
 /* Whether this process was started by a run whose files are rolled back. */
 bool cx_rollback_is_in_force(void);
+/* Another server's runs come between ours, so no snapshot may hold changes to files. */
+void cx_rollback_take_turns(void);
 /* Whether `closurex verify` wants to see the files that runs write. */
 bool cx_rollback_shows_files(void);
 /* Null unless it is enabled and the origin has begun. */
@@ -198,6 +199,8 @@ const struct cx_rollback_counters *cx_rollback_counters(void);
 long cx_journals_find(const char *setting, char root[CX_JOURNAL_PATH]);
 /* Finishes the journals there that killed processes have left. */
 struct cx_recovery cx_journals_recover(const char *root, cx_teller *tell);
+/* The same, for a target, which must not start if that fails. */
+struct cx_outcome cx_rollback_recover(const char *root, cx_teller *tell);
 
 /* ---- The origin ---- */
 

@@ -53,6 +53,8 @@ bool fuzzer_fork_for_each_run(void);
 int fuzzer_crash_status(const struct fuzzer *fuzzer);
 /* Whether a mutator that is not ours may talk to the program itself. */
 bool fuzzer_has_foreign_mutator(void);
+/* Whether the fuzzer runs another binary between our runs. */
+bool fuzzer_has_other_servers(void);
 bool fuzzer_has_our_mutator(const struct fuzzer *fuzzer);
 
 /* ---- libFuzzer's interface. None of this needs cx_create(). ---- */

@@ -4,7 +4,7 @@
 enum { MOST_TOLD = 10, LONGEST_NAME = 100 };
 
 struct place {
-  char folder[sizeof((struct cx_journal *)0)->folder + 16];
+  char folder[CX_JOURNAL_FOLDER + 16];
   char path[CX_JOURNAL_PATH + 256];
 };
 
@@ -68,7 +68,11 @@ long cx_set_present_aside(struct cx_journal *journal, const struct cx_entry *ent
   long result = cx_sys(newfstatat, AT_FDCWD, entry->path, &now, AT_SYMLINK_NOFOLLOW);
   if (result < 0 || !now.st_size || !(S_ISREG(now.st_mode) || S_ISLNK(now.st_mode))) return 0;
   if ((result = choose_place(journal, entry->path, &place)) < 0) return result;
-  if (S_ISLNK(now.st_mode)) {
+  /* A link needs no room, but will do only for a file that is not about to be rewritten. */
+  if ((entry->head.type == CX_WAS_ABSENT || entry->head.type == CX_WAS_LINKED) &&
+      now.st_nlink == 1 && cx_sys(linkat, AT_FDCWD, entry->path, AT_FDCWD, place.path, 0) == 0) {
+    result = 0;
+  } else if (S_ISLNK(now.st_mode)) {
     cx_read_link(entry->path, target, sizeof target);
     result = cx_sys(symlinkat, target, AT_FDCWD, place.path);
   } else {

@@ -3,6 +3,7 @@
 #include <linux/openat2.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "libclosurex/core/remote.h"
 #include "libclosurex/rollback/notes.h"
@@ -61,21 +62,19 @@ static const struct change {
     [SYS_utimes] = {MARKS, FOLLOWS, NONE},
 };
 
-/* A bad pointer gives an empty target, and the kernel fails the call. */
-static long unless_bad_pointer(long result) {
-  if (result < 0 && result != -EFAULT)
+static long after_reading(long result) {
+  if (result < 0 && result != -EFAULT && result != -ENAMETOOLONG)
     cx_rollback()->shared->obstacle = "the caller's memory cannot be read; allow ptrace between "
                                       "your own processes (kernel.yama.ptrace_scope=0)";
-  return result == -EFAULT ? 0 : result;
+  return result;
 }
 
 static long find(const struct cx_call *call, int folder, uintptr_t address, int how,
                  struct cx_target *target) {
-  char path[PATH_MAX];
-  path[0] = target->path[0] = '\0';
-  target->file = (struct stat){0};
+  char path[PATH_MAX + 1];
+  path[0] = '\0';
   long result = address ? cx_call_read_text(call, path, address, sizeof path) : 0;
-  if (result < 0) return result == -ENAMETOOLONG ? 0 : unless_bad_pointer(result);
+  if (result < 0) return after_reading(result);
   if (!address && folder != AT_FDCWD) how |= CX_EMPTY_IS_FOLDER;
   return cx_resolve(call, folder, path, how, target);
 }
@@ -98,7 +97,7 @@ static long on_open(const struct cx_call *call, uint64_t flags, struct cx_target
   long result = call->number == SYS_openat2 ? cx_call_read(call, &how, flags, sizeof how) : 0;
   if (result < 0 || how.flags & (O_PATH | O_DIRECTORY) ||
       !(how.flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
-    return unless_bad_pointer(result);
+    return after_reading(result);
   bool is_exclusive = how.flags & O_CREAT && how.flags & O_EXCL;
   result = find_named(call,
                       (is_exclusive || how.flags & O_NOFOLLOW ? 0 : CX_FOLLOW) |
@@ -117,7 +116,7 @@ static long on_bind(const struct cx_call *call, struct cx_target *target) {
   } name = {0};
   size_t size = (socklen_t)call->arg[2];
   long result = size <= sizeof name.address ? cx_call_read(call, &name, call->arg[1], size) : 0;
-  if (result < 0 || name.address.sun_family != AF_UNIX) return unless_bad_pointer(result);
+  if (result < 0 || name.address.sun_family != AF_UNIX) return after_reading(result);
   result = cx_resolve(call, AT_FDCWD, name.address.sun_path, 0, target);
   return result < 0 ? result : cx_note_creation(target);
 }
@@ -128,7 +127,9 @@ static long on_two_names(const struct cx_call *call, enum action action, unsigne
   int how = action == RENAMES ? 0
                               : (flags & AT_SYMLINK_FOLLOW ? CX_FOLLOW : 0) |
                                     (flags & AT_EMPTY_PATH ? CX_EMPTY_IS_FOLDER : 0);
+  from.path[0] = '\0';
   long result = find_source(call, how, &from);
+  if (result == -EACCES) *to = from;
   if (result < 0 || (result = find_named(call, 0, to)) < 0) return result;
   if (action == LINKS) return cx_note_link(&from, to);
   if (flags & RENAME_WHITEOUT) return -EINVAL;
@@ -159,7 +160,25 @@ static long on_unknown(const struct cx_call *call) {
   return call->number == SYS_ioctl ? -EOPNOTSUPP : -ENOSYS;
 }
 
-long cx_note_call(const struct cx_call *call, char *path, size_t size) {
+/* The error with which the kernel would have failed the call too, or 0. */
+static long own_error(enum action action, const struct cx_target *target, long error) {
+  char parent[PATH_MAX];
+  if (!cx_rollback()->shared->obstacle &&
+      (error == -EFAULT || error == -ELOOP || error == -ENAMETOOLONG || error == -ENOENT))
+    return error;
+  if (!target->path[0] || error == CX_NO_PATH) return 0;
+  cx_parent_of(target->path, parent);
+  bool is_marked = action == MARKS || action == LABELS,
+       is_itself = is_marked || (target->file.st_mode && (action == OPENS || action == WRITES));
+  long result = cx_sys(faccessat2, AT_FDCWD, is_itself ? target->path : parent,
+                       is_marked   ? F_OK
+                       : is_itself ? W_OK
+                                   : W_OK | X_OK,
+                       AT_EACCESS);
+  return result == -EACCES || result == -EROFS ? result : 0;
+}
+
+long cx_note_call(const struct cx_call *call, struct cx_refusal *refusal) {
   static const struct change none = {0}, foreign = {UNKNOWN, 0, NONE};
   const struct change *change = call->number < 0                           ? &foreign
                                 : (size_t)call->number < CX_COUNT(changes) ? &changes[call->number]
@@ -177,6 +196,9 @@ long cx_note_call(const struct cx_call *call, char *path, size_t size) {
   case UNKNOWN: result = on_unknown(call); break;
   default: result = on_one_name(call, change, flags, &target);
   }
-  if (result < 0) cx_append(path, size, "%s", target.path);
-  return result;
+  if (result == 0) return 0;
+  long own = own_error(change->action, &target, result);
+  refusal->is_natural = own;
+  cx_format(refusal->path, "%s", target.path);
+  return own ? own : result;
 }

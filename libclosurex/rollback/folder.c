@@ -74,9 +74,11 @@ static long map_ledger(struct cx_journal *journal, void *room) {
 
 /* Written, not merely sized, so that a full disk cannot fault a later store to it. */
 static long start_log(struct cx_journal *journal, void *room) {
-  const struct cx_ledger first = {CX_JOURNAL_FORMAT, CX_LEDGER_SIZE,
-                                  .alive_at = cx_clock(CLOCK_REALTIME)};
+  struct cx_ledger first = {CX_JOURNAL_FORMAT, CX_LEDGER_SIZE,
+                            .alive_at = cx_clock(CLOCK_REALTIME)};
   char page[CX_LEDGER_SIZE] = "";
+  _Static_assert(sizeof first <= sizeof page, "the ledger has one page");
+  cx_format(first.folder, "%s", journal->folder);
   cx_copy(page, &first, sizeof first);
   if (cx_limit(RLIMIT_FSIZE) < sizeof page) return -EFBIG;
   if (!cx_journal_lock(journal, CX_JOURNAL_OWNER)) return -ENOLCK;
@@ -125,8 +127,18 @@ static bool is_abandoned(const struct cx_journal *journal) {
          info.st_nlink;
 }
 
+/* Files' times lag, and ours must lie after the gap. */
+static void note_gap(struct cx_ledger *ledger) {
+  struct cx_gap *gap = &ledger->gaps[CX_MIN(ledger->gap_count, CX_MOST_GAPS - 1U)];
+  if (ledger->gap_count < CX_MOST_GAPS) gap->start = ledger->alive_at;
+  ledger->alive_at = gap->end = cx_clock(CLOCK_REALTIME) + 1;
+  ledger->gap_count++;
+  cx_sleep(CLOCK_STEP_MICROS);
+}
+
+/* Seen under another path, it is in another container or root, or has moved with its files. */
 static long take_up(struct cx_journal *journal, struct cx_recovery *outcome) {
-  char line[sizeof journal->folder + 200];
+  char line[2 * CX_JOURNAL_FOLDER + 200] = "";
   struct stat info = {0};
   cx_sys(fstat, journal->log, &info);
   if (info.st_size < CX_LEDGER_SIZE) { /* its owner was killed while making it */
@@ -136,19 +148,23 @@ static long take_up(struct cx_journal *journal, struct cx_recovery *outcome) {
   long result = map_ledger(journal, NULL);
   if (result < 0) return result;
   struct cx_ledger *ledger = journal->ledger;
-  bool is_ours = cx_common(ledger->format, CX_JOURNAL_FORMAT, sizeof CX_JOURNAL_FORMAT) ==
-                 sizeof CX_JOURNAL_FORMAT;
-  bool has_work = is_ours && ledger->top > CX_LEDGER_SIZE;
-  cx_format(line,
-            is_ours ? "rolling back what a killed campaign left, from %s"
-                    : "%s is damaged, or from another version of ClosureX: use that, or remove it",
-            journal->folder);
-  if (has_work || !is_ours) journal->tell(line);
-  if (has_work && !ledger->recovered_at) { /* files' times lag, and ours must lie after this */
-    ledger->recovered_at = cx_clock(CLOCK_REALTIME) + 1;
-    cx_sleep(CLOCK_STEP_MICROS);
+  bool has_work = ledger->top > CX_LEDGER_SIZE;
+  if (!cx_equal(ledger->format, CX_JOURNAL_FORMAT)) {
+    cx_format(line, "%s is damaged, or from another version of ClosureX: use that, or remove it",
+              journal->folder);
+    result = -EIO;
+  } else if (has_work && !cx_equal(ledger->folder, journal->folder)) {
+    cx_format(line,
+              "%s was made as %s, and its paths may mean other files here: recover it where it has "
+              "that name",
+              journal->folder, ledger->folder);
+    result = -EXDEV;
+  } else if (has_work) {
+    cx_format(line, "rolling back what a killed campaign left, from %s", journal->folder);
+    note_gap(ledger);
   }
-  result = is_ours ? cx_journal_finish(journal) : -EIO;
+  if (*line) journal->tell(line);
+  if (result == 0) result = cx_journal_finish(journal);
   outcome->finished += has_work && result == 0;
   cx_sys(munmap, ledger, CX_LEDGER_SIZE);
   return result;

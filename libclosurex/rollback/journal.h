@@ -13,10 +13,11 @@
 
 #include "libclosurex/snapshot.h"
 
-#define CX_JOURNAL_FORMAT "closurex journal 1"
+#define CX_JOURNAL_FORMAT "closurex journal 2"
 #define CX_JOURNAL_MOST_BYTES CX_GIB
 
 enum { CX_JOURNAL_MOST_ENTRIES = 100000, CX_LARGEST_XATTR = 16384, CX_LEDGER_SIZE = CX_PAGE };
+enum { CX_JOURNAL_FOLDER = CX_JOURNAL_PATH + 64, CX_MOST_GAPS = 64 };
 /* The bytes of the log on which a journal's owner and its guardian hold locks. */
 enum cx_journal_role { CX_JOURNAL_OWNER, CX_JOURNAL_GUARDIAN };
 
@@ -54,17 +55,22 @@ struct cx_ledger {
   struct cx_layer {
     uint64_t held, end;
   } layers[2];
-  uint32_t count;                /* above the last layer */
-  uint64_t first_exchange;       /* where that entry starts, or 0 */
-  volatile bool is_closed;       /* nothing more may be changed */
-  volatile int64_t alive_at;     /* by the wall clock, in microseconds */
-  volatile int64_t recovered_at; /* when a recovery first began */
+  uint32_t count;            /* above the last layer */
+  uint64_t first_exchange;   /* where that entry starts, or 0 */
+  volatile bool is_closed;   /* nothing more may be changed */
+  volatile int64_t alive_at; /* by the wall clock, in microseconds */
+  /* From the campaign's end to a recovery, and from each that has failed to the next. */
+  struct cx_gap {
+    int64_t start, end;
+  } gaps[CX_MOST_GAPS];
+  uint32_t gap_count;
+  char folder[CX_JOURNAL_FOLDER]; /* as its owner saw it */
 };
 
 struct cx_journal {
   struct cx_ledger *ledger;
   int log;
-  char folder[CX_JOURNAL_PATH + 64];
+  char folder[CX_JOURNAL_FOLDER];
   /* For undoing: */
   enum {
     CX_UNDO_LIVE,     /* whoever made the changes has ended; an error stops it */
@@ -92,6 +98,9 @@ long cx_copy_range(long to, uint64_t to_offset, long from, uint64_t from_offset,
 /* Undoes the entries above `floor`, and removes them. After an error, `entry` is where it stopped.
  */
 long cx_journal_undo(struct cx_journal *journal, uint64_t floor, struct cx_entry *entry);
+/* Whether the file at `path` has the entry's contents. */
+bool cx_journal_is_intact(const struct cx_journal *journal, const struct cx_entry *entry,
+                          const char *path);
 /* Gives the file at `path`, which may be a link in /proc, the entry's contents and status. */
 long cx_journal_refill(const struct cx_journal *journal, const struct cx_entry *entry,
                        const char *path);

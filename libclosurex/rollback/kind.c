@@ -18,6 +18,17 @@ bool cx_rollback_is_in_force(void) {
   return cx_program_call(&(struct cx_call){.number = SYS_unlinkat, {PROBE}}) == 0;
 }
 
+struct cx_outcome cx_rollback_recover(const char *root, cx_teller *tell) {
+  return cx_journals_recover(root, tell).failed
+             ? cx_must_fork("an earlier campaign's changes are still to be undone", 0,
+                            "run 'closurex recover', which says what is in the way")
+             : CX_OK;
+}
+
+void cx_rollback_take_turns(void) {
+  if (cx_rollback()) cx_rollback()->takes_turns = true;
+}
+
 bool cx_rollback_shows_files(void) { return cx_rollback()->settings.shown; }
 
 const struct cx_rollback_counters *cx_rollback_counters(void) {
@@ -31,6 +42,9 @@ static const char *explain(long error) {
   if (error == -EDEADLK)
     return "another fuzzer instance changes it too, and each would keep the other's damage as the "
            "original. Give each instance a folder of its own, as 'closurex fuzz' does";
+  if (error == CX_NO_PATH)
+    return "no path leads ClosureX to it. A folder above it is closed to this user or deleted, its "
+           "path is too long, or the caller has changed its user";
   if (error == -EFBIG) return "one run may save 1 GiB, or less under ulimit -f, in 100,000 changes";
   return obstacle ? obstacle : cx_error_text(error);
 }
@@ -48,17 +62,9 @@ static struct cx_outcome fail(const char *verb, const char *path, long error) {
   return failure();
 }
 
-/* The kernel would have given such an error too. */
-static bool is_natural(long error, const char *path) {
-  if (cx_rollback()->shared->obstacle) return false;
-  return error == -ELOOP || error == -ENAMETOOLONG || error == -ENOENT || error == -ENOTDIR ||
-         error == -ESRCH || (error == -EACCES && cx_sys(faccessat, AT_FDCWD, path, W_OK) < 0);
-}
-
 static struct cx_verdict refuse(const struct cx_call *call, long error, const char *path) {
   struct cx_rollback_counters *counters = &cx_rollback()->shared->counters;
   if (error == -EDEADLK) fail("save", path, error);
-  if (is_natural(error, path)) return cx_answer(error);
   const char *name = cx_call_name(call->number);
   cx_format(counters->refusal, "%s%s%s: %s", name ? name : "a 32-bit call", *path ? " of " : "",
             path, explain(error));
@@ -109,9 +115,9 @@ static void await_last_call(const struct cx_call *call) {
 /* One process writes the journal at a time: with threads or children about, that is the keeper. */
 static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_rollback_shared *shared = cx_rollback()->shared;
-  char path[512] = "";
+  struct cx_refusal refusal;
   if (call->number == SYS_mmap && call->arg[3] & MAP_SHARED && !(call->arg[3] & MAP_ANONYMOUS))
-    shared->may_have_mapped = true;
+    shared->must_compare = true;
   if (!(call->effects & CHANGES)) return CX_PASSED;
   if (call->number == SYS_unlinkat && (int)call->arg[0] == PROBE) return cx_answer(0);
   if (!call->reported && (cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD) || cx_notes()->limits))
@@ -120,19 +126,36 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   if (call->reported) await_last_call(call);
   uint64_t mask = call->reported ? 0 : cx_set_mask(~0UL);
   shared->obstacle = NULL;
-  long result = cx_note_call(call, path, sizeof path);
+  long result = cx_note_call(call, &refusal);
   if (!call->reported) cx_set_mask(mask);
   if (result == 0) return CX_PASSED;
-  return call->reported ? refuse(call, result, path) : CX_REFUSED;
+  if (!call->reported) return CX_REFUSED;
+  return refusal.is_natural ? cx_answer(result) : refuse(call, result, refusal.path);
 }
 
 /* ---- Saving and restoring ---- */
 
-static struct cx_outcome save(void) {
+static bool is_still(const char *path, const struct stat *then) {
+  struct stat now = {0};
+  cx_stat(path, &now);
+  return cx_same_file(&now, then);
+}
+
+/* The origin and the guardian undo the keeper's entries too, by the same paths. */
+struct cx_outcome cx_rollback_carry(void) {
+  struct cx_rollback *self = cx_rollback();
   char path[512] = "";
-  cx_rollback()->shared->obstacle = NULL;
-  long result = cx_held_save(path, sizeof path);
-  return result < 0 ? fail("save", path, result) : CX_OK;
+  if (!self) return CX_OK;
+  bool has_changes = self->journal.ledger->top > self->journal.ledger->layers[0].end;
+  if (!is_still("/", &self->top_folder) || !is_still("/proc/self/ns/mnt", &self->mounts))
+    return cx_must_move("has changed its root or its mounts, under CLOSUREX_FILES=rollback");
+  if (self->takes_turns && (has_changes || !cx_held_are_intact()))
+    return cx_must_move("has changed files, which the fuzzer's other binary would find");
+  long result = cx_held_save(1, path, sizeof path);
+  if (result < 0 && has_changes) return cx_must_move("holds a file that cannot be journalled");
+  return result < 0 ? cx_must_fork("saving the files that start-up holds", result,
+                                   "make them smaller, or make room for the journal")
+                    : CX_OK;
 }
 
 static long open_claims(const struct cx_rollback *self) {
@@ -141,13 +164,16 @@ static long open_claims(const struct cx_rollback *self) {
   return cx_hide_fd(cx_open(path, O_RDWR | O_CREAT | O_NOFOLLOW));
 }
 
+/* Start-up may have changed its user or its root, and so have another folder of journals. */
 static struct cx_outcome begin(void) {
   struct cx_rollback *self = cx_rollback();
+  char path[512] = "";
   void *room = cx_allocate(CX_LEDGER_SIZE, true);
   self->shared = cx_allocate(cx_page_up(sizeof *self->shared), true);
   CX_TRY(cx_need_memory(room && self->shared));
   self->journal.tell = self->settings.tell;
   long result = cx_journals_find(self->settings.folder, self->root);
+  if (result == 0) CX_TRY(cx_rollback_recover(self->root, self->settings.tell));
   if (result == 0) result = self->claims = (int)open_claims(self);
   if (result >= 0) result = cx_journal_create(&self->journal, self->root, room, cx_hide_fd);
   if (result < 0) {
@@ -157,7 +183,10 @@ static struct cx_outcome begin(void) {
     return failure();
   }
   CX_TRY(cx_need("pidfd_open, pipe or clone", cx_guardian_start()));
-  return save();
+  cx_stat("/", &self->top_folder);
+  cx_stat("/proc/self/ns/mnt", &self->mounts);
+  result = cx_held_save(0, path, sizeof path);
+  return result < 0 ? fail("save", path, result) : CX_OK;
 }
 
 static long roll_back(unsigned layers, struct cx_entry *entry) {
@@ -172,7 +201,7 @@ static long roll_back(unsigned layers, struct cx_entry *entry) {
   long result = cx_journal_undo(&self->journal, layer->end, entry);
   cx_notes_forget();
   if (result == 0) result = cx_held_restore(entry);
-  if (result == 0) shared->may_have_mapped = false;
+  if (result == 0) shared->must_compare = false;
   return result;
 }
 
@@ -191,7 +220,7 @@ static struct cx_outcome settle(bool is_runner) {
   struct cx_rollback_shared *shared = cx_rollback()->shared;
   struct cx_entry entry;
   bool is_outdated = shared->outdates_snapshot;
-  shared->may_have_mapped |= !is_runner; /* a forked run's mappings are not watched */
+  shared->must_compare |= !is_runner; /* a forked run's mappings are not watched */
   shared->outdates_snapshot = false;
   shared->obstacle = NULL;
   if (!is_runner) shared->pin_counts[1] = 0;
@@ -208,14 +237,8 @@ static void check_self(void) {
   if (ledger->top != ledger->layers[1].end) cx_differs("the journal of files");
 }
 
-const struct cx_kind cx_rollback_kind = {CHANGES | CX_MAPS,
-                                         CHANGES | CX_MAPS,
-                                         on_call,
-                                         save,
-                                         .restore = restore,
-                                         .check_self = check_self,
-                                         .is_enabled = is_enabled,
-                                         .supervised = CHANGES,
-                                         .begin = begin,
-                                         .tick = tick,
-                                         .settle = settle};
+const struct cx_kind cx_rollback_kind = {
+    CHANGES | CX_MAPS,     CHANGES | CX_MAPS,        on_call,
+    .restore = restore,    .check_self = check_self, .is_enabled = is_enabled,
+    .supervised = CHANGES, .begin = begin,           .tick = tick,
+    .settle = settle};

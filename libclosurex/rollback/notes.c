@@ -1,9 +1,11 @@
 /* See notes.h. A file is saved once in a run, and one that the run has made is not saved at all. */
+#include <linux/capability.h>
+
 #include "libclosurex/rollback/notes.h"
 
 #define NEEDS_LINK                                                                                 \
-  "it has other names or descriptors, and no hard link to it can be made in the journal; set "     \
-  "CLOSUREX_JOURNAL to a folder on its file system"
+  "it has other names, descriptors or another owner, and no hard link to it can be made in the "   \
+  "journal; set CLOSUREX_JOURNAL to a folder on its file system"
 
 enum epoch {
   OF_RUN,
@@ -121,8 +123,11 @@ void cx_notes_forget(void) {
 
 /* ---- Entries ---- */
 
+/* Undoing the entry may put a held file's time back. */
 static void prepare(struct cx_entry *entry, enum cx_entry_type type,
                     const struct cx_target *target) {
+  shared()->must_compare |= S_ISREG(target->file.st_mode) &&
+                            is_among(&target->file, shared()->pins, shared()->pin_counts[1]);
   entry->head = (struct cx_entry_head){.type = type, .fd = -1, .file = target->file};
   cx_copy(entry->path, target->path, cx_length(target->path) + 1);
   entry->other[0] = '\0';
@@ -178,16 +183,24 @@ static long save_parent(const struct cx_target *target) {
   return result;
 }
 
+static bool may_own(uid_t user) {
+  struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+  struct __user_cap_data_struct rights[_LINUX_CAPABILITY_U32S_3] = {0};
+  return user == cx_sys(geteuid) ||
+         (cx_sys(capget, &header, rights) == 0 && rights[0].effective & 1U << CAP_CHOWN);
+}
+
 /* What is put back from a copy is a new inode, which other names and descriptors would not see. */
 static long save_copy(const struct cx_target *target) {
   struct cx_entry entry;
   const struct stat *file = &target->file;
   bool has_one_old_name =
       knows(WAS_LINKED, cx_inode_key(file)) && !journal()->ledger->first_exchange;
-  if (is_among(file, shared()->pins, shared()->pin_counts[0]) ||
+  if (is_among(file, shared()->pins, shared()->pin_counts[0]) || !may_own(file->st_uid) ||
       (!S_ISDIR(file->st_mode) && file->st_nlink > 1 && !has_one_old_name))
-    return obstacle(S_ISDIR(file->st_mode) ? "every run starts in that folder, or with it open"
-                                           : NEEDS_LINK,
+    return obstacle(S_ISDIR(file->st_mode)
+                        ? "runs start in that folder or with it open, or it has another owner"
+                        : NEEDS_LINK,
                     -EBUSY);
   shared()->outdates_snapshot |= is_among(file, shared()->pins, shared()->pin_counts[1]);
   long result = add_xattrs(target, false);
@@ -217,6 +230,7 @@ static long find_name(struct cx_target *target) {
   struct cx_entry entry;
   long result = 0;
   if (target->path[0]) return !is_kernels(target->path);
+  if (target->is_out_of_reach) return S_ISCHR(target->file.st_mode) ? 0 : CX_NO_PATH;
   for (uint64_t end = journal()->ledger->top; target->file.st_nlink && end > CX_LEDGER_SIZE &&
                                               cx_journal_read(journal(), end, &entry) == 0;
        end = entry.head.start) {
@@ -307,21 +321,17 @@ long cx_note_writing(struct cx_target *target) {
   return result;
 }
 
-/* Each mode of a folder is kept: undoing what was done in it needs the rights that it had then. */
-long cx_note_status(struct cx_target *target) {
-  long result = claim_file(target, HAS_STATUS);
+/* Each state of a folder is kept: undoing what was done in it needs the rights that it had then. */
+static long note_marking(struct cx_target *target, enum fact fact) {
+  long result = claim_file(target, fact);
   if (result <= 0) return result;
-  if ((result = add(CX_HAD_STATUS, target, NULL)) == 0 && !S_ISDIR(target->file.st_mode))
-    learn(HAS_STATUS, cx_inode_key(&target->file));
+  result = fact == HAS_XATTRS ? add_xattrs(target, true) : add(CX_HAD_STATUS, target, NULL);
+  if (result == 0 && !S_ISDIR(target->file.st_mode)) learn(fact, cx_inode_key(&target->file));
   return result;
 }
 
-long cx_note_xattrs(struct cx_target *target) {
-  long result = claim_file(target, HAS_XATTRS);
-  if (result <= 0) return result;
-  if ((result = add_xattrs(target, true)) == 0) learn(HAS_XATTRS, cx_inode_key(&target->file));
-  return result;
-}
+long cx_note_status(struct cx_target *target) { return note_marking(target, HAS_STATUS); }
+long cx_note_xattrs(struct cx_target *target) { return note_marking(target, HAS_XATTRS); }
 
 long cx_note_holding(struct cx_target *target, int fd) {
   struct cx_entry entry;
@@ -329,7 +339,7 @@ long cx_note_holding(struct cx_target *target, int fd) {
   if (!S_ISREG(target->file.st_mode) || is_kernels(target->path) ||
       is_among(&target->file, shared()->given, shared()->given_count))
     return 0;
-  long result = target->path[0] ? claim_name(target) : 0;
+  long result = target->path[0] ? claim_name(target) : target->is_out_of_reach ? CX_NO_PATH : 0;
   prepare(&entry, CX_HELD, target);
   entry.head.fd = fd;
   entry.head.offset = cx_sys(lseek, fd, 0, SEEK_CUR);

@@ -13,6 +13,8 @@ struct cx_rollback {
   struct cx_journal journal;
   char root[CX_JOURNAL_PATH];
   int claims;
+  bool takes_turns;
+  struct stat top_folder, mounts; /* the origin's, for which the journal's paths hold */
   uint64_t refusals_seen, refusals_told;
   int64_t next_tick;
   struct cx_rollback_shared *shared;
@@ -21,7 +23,8 @@ struct cx_rollback {
 struct cx_rollback_shared {
   struct cx_rollback_counters counters;
   unsigned layers, claims;
-  bool holds_mapping, may_have_mapped, outdates_snapshot;
+  bool holds_mapping, outdates_snapshot;
+  bool must_compare; /* a held file's time may not show that this run has written it */
   pid_t last_caller;
   int last_call;
   const char *obstacle; /* why the last change could not be noted, if errno does not say */
@@ -34,6 +37,11 @@ struct cx_rollback_shared {
 };
 
 static inline struct cx_rollback *cx_rollback(void) { return cx_state()->rollback; }
+
+/* ---- kind.c ---- */
+
+/* Makes the files as they are now the ones that every run finds, if a snapshot can hold them. */
+struct cx_outcome cx_rollback_carry(void);
 
 /* ---- notes.c ---- */
 
@@ -54,7 +62,9 @@ void cx_notes_forget(void);
 /* ---- held.c ---- */
 
 /* Ends a layer of the journal, with the files that the process can now write unwatched. */
-long cx_held_save(char *path, size_t size);
+long cx_held_save(unsigned layers, char *path, size_t size);
+/* Whether those of the first layer are as they were. */
+bool cx_held_are_intact(void);
 /* Puts those of the last layer back. After an error, `entry` is where it stopped. */
 long cx_held_restore(struct cx_entry *entry);
 
@@ -70,7 +80,12 @@ void cx_show_written(void);
 
 /* ---- changes.c ---- */
 
-/* Notes all that a call may change. `path` gets the name of a file that is in the way. */
-long cx_note_call(const struct cx_call *call, char *path, size_t size);
+struct cx_refusal {
+  bool is_natural; /* the kernel would have given that error too */
+  char path[512];
+};
+
+/* Notes all that a call may change. */
+long cx_note_call(const struct cx_call *call, struct cx_refusal *refusal);
 
 #endif

@@ -24,15 +24,28 @@ static long read_link(const char *link, char path[PATH_MAX]) {
   return length == PATH_MAX - 1 ? -ENAMETOOLONG : length;
 }
 
+static bool is_named(const struct cx_target *target) {
+  struct stat named;
+  return *target->path == '/' && look(target->path, &named) == 0 &&
+         cx_same_file(&named, &target->file);
+}
+
+/* A descriptor's name stays marked as deleted after the file has been put back. */
 long cx_resolve_link(const char *link, struct cx_target *target) {
-  struct stat named = {0};
-  target->file = named;
+  static const char mark[] = " (deleted)";
+  target->file = (struct stat){0};
+  target->path[0] = '\0';
+  target->is_out_of_reach = false;
   long result = cx_stat(link, &target->file);
-  if (result == 0) result = read_link(link, target->path);
-  if (result < 0 || *target->path != '/' || look(target->path, &named) < 0 ||
-      !cx_same_file(&named, &target->file))
-    target->path[0] = '\0';
-  return result == -ENOENT ? 0 : CX_MIN(result, 0);
+  if (result < 0) return result == -ENOENT ? 0 : CX_NO_PATH;
+  long length = read_link(link, target->path);
+  if (length >= 0 && is_named(target)) return 0;
+  char *end = target->path + CX_MAX(length - (long)cx_length(mark), 0);
+  bool is_deleted = length >= 0 && cx_equal(end, mark);
+  target->is_out_of_reach = !is_deleted && (length < 0 || *target->path == '/');
+  if (is_deleted) *end = '\0';
+  if (!is_deleted || !is_named(target)) target->path[0] = '\0';
+  return 0;
 }
 
 static void set_path(struct walk *walk, struct cx_target *target, const char *path) {
@@ -48,7 +61,7 @@ static long find_root(struct walk *walk) {
   cx_format(link, "%s/root", walk->process);
   long length = read_link(link, walk->root);
   if (length == 1) walk->root[0] = '\0';
-  return CX_MIN(length, 0);
+  return length < 0 && length != -ENOENT ? CX_NO_PATH : CX_MIN(length, 0);
 }
 
 static long go_to_root(struct walk *walk, struct cx_target *target) {
@@ -62,7 +75,19 @@ static void go_up(struct walk *walk, struct cx_target *target) {
   target->path[walk->length] = '\0';
 }
 
-/* These two return 1 if the walk is over. */
+/* These return 1 if the walk is over. A deleted folder is empty, but still has a parent. */
+static long jump(struct walk *walk, const char *link, struct cx_target *target) {
+  long result = cx_resolve_link(link, target);
+  if (result < 0) return result;
+  if (target->path[0]) {
+    set_path(walk, target, target->path);
+    return 0;
+  }
+  return S_ISDIR(target->file.st_mode) && (target->is_out_of_reach || cx_find(walk->next, ".."))
+             ? CX_NO_PATH
+             : 1;
+}
+
 static long follow(struct walk *walk, struct cx_target *target) {
   char text[sizeof walk->rest];
   if (cx_equal(target->path, "/proc/self") || cx_equal(target->path, "/proc/thread-self")) {
@@ -72,14 +97,11 @@ static long follow(struct walk *walk, struct cx_target *target) {
   const char *owner = cx_after(target->path, "/proc/");
   if (owner && (cx_after(owner, "self/") || cx_parse(&owner, 10))) {
     cx_format(text, "%s", target->path);
-    long result = cx_resolve_link(text, target);
-    if (result < 0 || !target->path[0]) return result < 0 ? result : 1;
-    set_path(walk, target, target->path);
-    return 0;
+    return jump(walk, text, target);
   }
   long length = read_link(target->path, text);
   if (length < 0) return length;
-  if (length + cx_length(walk->next) >= sizeof text) return -ENAMETOOLONG;
+  if (length + cx_length(walk->next) >= sizeof text) return CX_NO_PATH;
   cx_append(text, sizeof text, "%s", walk->next);
   cx_format(walk->rest, "%s", text);
   walk->next = walk->rest;
@@ -99,12 +121,12 @@ static long step(struct walk *walk, struct cx_target *target, int how, int *link
     target->file.st_mode = 0;
     return result;
   }
-  if (walk->length + size + 2 > PATH_MAX) return -ENAMETOOLONG;
+  if (walk->length + size + 2 > PATH_MAX) return size > NAME_MAX ? -ENAMETOOLONG : CX_NO_PATH;
   target->path[walk->length++] = '/';
   cx_copy(target->path + walk->length, name, size);
   target->path[walk->length += size] = '\0';
   long result = look(target->path, &target->file);
-  if (S_ISLNK(target->file.st_mode) && (*after || how & CX_FOLLOW)) {
+  if (S_ISLNK(target->file.st_mode) && (*walk->next || how & CX_FOLLOW)) {
     if (++*links > MOST_LINKS) return -ELOOP;
     target->file.st_mode = 0;
     return follow(walk, target);
@@ -117,7 +139,6 @@ static long step(struct walk *walk, struct cx_target *target, int how, int *link
   return result;
 }
 
-/* Returns 1 if the walk is over. */
 static long start(struct walk *walk, const struct cx_call *call, int folder,
                   struct cx_target *target) {
   char link[64];
@@ -127,10 +148,7 @@ static long start(struct walk *walk, const struct cx_call *call, int folder,
     return 0;
   }
   cx_format(link, folder == AT_FDCWD ? "%s/cwd" : "%s/fd/%d", walk->process, folder);
-  long result = cx_resolve_link(link, target);
-  if (result < 0 || !target->path[0]) return result < 0 ? result : 1;
-  set_path(walk, target, target->path);
-  return 0;
+  return jump(walk, link, target);
 }
 
 long cx_resolve(const struct cx_call *call, int folder, const char *path, int how,
@@ -139,6 +157,7 @@ long cx_resolve(const struct cx_call *call, int folder, const char *path, int ho
   int links = 0;
   target->path[0] = walk.root[0] = '\0';
   target->file = (struct stat){0};
+  target->is_out_of_reach = false;
   if (!*path && !(how & CX_EMPTY_IS_FOLDER)) return 0;
   cx_format(walk.process, call->reported ? "/proc/%d" : "/proc/self", call->reported);
   walk.knows_root = !call->reported;

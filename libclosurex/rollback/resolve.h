@@ -7,8 +7,12 @@
 struct cx_target {
   /* Without symbolic links. Empty if the file has no name, or the call is sure to fail. */
   char path[PATH_MAX];
-  struct stat file; /* zero if there is none */
+  struct stat file;     /* zero if there is none */
+  bool is_out_of_reach; /* it has a name, but no path leads us to that */
 };
+
+/* The kernel would find the file, but we cannot. */
+#define CX_NO_PATH (-ESTALE)
 
 enum { CX_FOLLOW = 1, CX_EMPTY_IS_FOLDER = 2, CX_FOLDER_IS_ROOT = 4 };
 

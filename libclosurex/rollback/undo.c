@@ -26,8 +26,16 @@ static struct spot find(const char *path) {
   cx_parent_of(path, parent);
   struct spot spot = {.folder = cx_sys(openat2, AT_FDCWD, parent, &how, sizeof how),
                       .name = *cx_last_name(path) ? cx_last_name(path) : "."};
-  if (spot.folder >= 0) cx_sys(newfstatat, spot.folder, spot.name, &spot.now, AT_SYMLINK_NOFOLLOW);
+  if (spot.folder < 0) return spot;
+  long result = cx_sys(newfstatat, spot.folder, spot.name, &spot.now, AT_SYMLINK_NOFOLLOW);
+  if (result == 0 || result == -ENOENT) return spot;
+  cx_sys(close, spot.folder);
+  spot.folder = result;
   return spot;
+}
+
+static bool is_gone(const struct spot *spot) {
+  return spot->folder == -ENOENT || spot->folder == -ENOTDIR || spot->folder == -ELOOP;
 }
 
 static long clear(struct spot *spot) {
@@ -77,8 +85,8 @@ static long compare(const struct cx_journal *journal, const struct cx_entry_head
   return result < 0 ? result : differs;
 }
 
-static bool is_intact(const struct cx_journal *journal, const struct cx_entry *entry,
-                      const char *path) {
+bool cx_journal_is_intact(const struct cx_journal *journal, const struct cx_entry *entry,
+                          const char *path) {
   long fd = cx_open(path, O_RDONLY | O_NONBLOCK);
   bool is_same = fd >= 0 && compare(journal, &entry->head, fd, false) == 0;
   cx_sys(close, fd);
@@ -88,7 +96,7 @@ static bool is_intact(const struct cx_journal *journal, const struct cx_entry *e
 long cx_journal_refill(const struct cx_journal *journal, const struct cx_entry *entry,
                        const char *path) {
   long result = 0;
-  if (!is_intact(journal, entry, path)) {
+  if (!cx_journal_is_intact(journal, entry, path)) {
     const char *name = path;
     int folder = cx_folder_of(&name);
     long fd = cx_open(path, O_RDWR | O_NONBLOCK);
@@ -179,7 +187,10 @@ static long put_link(const struct cx_entry *entry, struct spot *spot) {
 
 static bool is_since_the_end(const struct cx_ledger *ledger, struct timespec time) {
   int64_t micros = time.tv_sec * 1000000 + time.tv_nsec / 1000;
-  return micros > ledger->alive_at + LAST_BREATH_MICROS && micros < ledger->recovered_at;
+  for (size_t i = 0; i < CX_MIN(ledger->gap_count, (uint32_t)CX_MOST_GAPS); i++)
+    if (micros > ledger->gaps[i].start + LAST_BREATH_MICROS && micros < ledger->gaps[i].end)
+      return true;
+  return false;
 }
 
 /* Any other change is probably the run's; but what is found is still kept, in case it was not. */
@@ -205,13 +216,17 @@ static bool saves_a_file(const struct cx_entry *entry) {
                                                 type == CX_HAD_CONTENTS || type == CX_HELD);
 }
 
+static bool moves_a_file(const struct cx_entry *entry) {
+  return entry->head.type == CX_RENAMED || entry->head.type == CX_EXCHANGED;
+}
+
 static bool would_destroy(const struct cx_journal *journal, const struct cx_entry *entry,
                           const struct spot *spot) {
   if (!spot->now.st_mode || S_ISDIR(spot->now.st_mode)) return false;
   if (entry->head.type == CX_WAS_LINKED) return !cx_same_file(&spot->now, &entry->head.file);
   if (entry->head.type == CX_WAS_ABSENT || entry->head.type == CX_WAS_COPIED || saves_a_file(entry))
     return !S_ISREG(spot->now.st_mode) || !S_ISREG(entry->head.file.st_mode) ||
-           !is_intact(journal, entry, entry->path);
+           !cx_journal_is_intact(journal, entry, entry->path);
   return false;
 }
 
@@ -230,7 +245,7 @@ static long take_care(struct cx_journal *journal, const struct cx_entry *entry,
   if ((type == CX_HAD_CONTENTS || type == CX_HELD) && S_ISREG(spot->now.st_mode) &&
       journal->care == CX_UNDO_LATE && !outlasts_writers(entry->path))
     return cx_set_saved_aside(journal, entry, "is rolled back, but still open for writing");
-  if (journal->care != CX_UNDO_RECOVERY || type == CX_RENAMED || type == CX_EXCHANGED) return 0;
+  if (journal->care != CX_UNDO_RECOVERY || moves_a_file(entry)) return 0;
   bool destroys = would_destroy(journal, entry, spot);
   if (!is_users(journal, &spot->now)) return destroys ? cx_set_present_aside(journal, entry) : 0;
   if (S_ISDIR(spot->now.st_mode) && saves_a_file(entry)) return -EISDIR;
@@ -243,28 +258,31 @@ static long take_care(struct cx_journal *journal, const struct cx_entry *entry,
 
 /* ---- Entries ---- */
 
-static long rename_back(const struct cx_journal *journal, const struct cx_entry *entry,
+/* If the first name is taken, the call has failed, or else someone has used that name since. */
+static long rename_back(struct cx_journal *journal, const struct cx_entry *entry,
                         const struct spot *from) {
   bool is_exchange = entry->head.type == CX_EXCHANGED;
   ino_t inode = entry->head.new_inode ? entry->head.new_inode : entry->head.file.st_ino;
-  if (is_exchange ? from->now.st_ino == inode : from->now.st_mode != 0) return 0;
+  if (from->now.st_mode && from->now.st_ino == inode) return 0;
   struct spot to = find(entry->other);
-  long result = 0;
-  if (is_users(journal, &to.now) && !S_ISDIR(to.now.st_mode))
+  long result = to.folder < 0 && !is_gone(&to) ? to.folder : 0;
+  if (!is_exchange && from->now.st_mode) {
+    if (journal->care == CX_UNDO_LATE && to.now.st_ino == inode) journal->care = CX_UNDO_RECOVERY;
+  } else if (is_users(journal, &to.now) && !S_ISDIR(to.now.st_mode)) {
     tell_of(journal, entry->other, "got its name from a run, and stays: it has been changed since");
-  else if (to.now.st_mode)
+  } else if (to.now.st_mode) {
     result = cx_sys(renameat2, to.folder, to.name, from->folder, from->name,
                     is_exchange ? RENAME_EXCHANGE : 0);
+  }
   cx_sys(close, to.folder);
   return result;
 }
 
-static long put_back(const struct cx_journal *journal, const struct cx_entry *entry,
-                     struct spot *spot) {
+static long put_back(struct cx_journal *journal, const struct cx_entry *entry, struct spot *spot) {
   const struct stat *old = &entry->head.file;
   uint32_t type = entry->head.type;
-  bool is_gone = spot->folder == -ENOENT || spot->folder == -ENOTDIR || spot->folder == -ELOOP;
-  if (spot->folder < 0) return is_gone && !saves_a_file(entry) ? 0 : spot->folder;
+  if (spot->folder < 0)
+    return is_gone(spot) && !saves_a_file(entry) && !moves_a_file(entry) ? 0 : spot->folder;
   switch (type) {
   case CX_WAS_ABSENT: return clear(spot);
   case CX_WAS_LINKED: return put_link(entry, spot);
@@ -296,6 +314,7 @@ static long undo(struct cx_journal *journal, const struct cx_entry *entry) {
   cx_sys(close, spot.folder);
   if (result < 0 && result != -ENOSPC && result != -EDQUOT && journal->care != CX_UNDO_LIVE) {
     char words[100];
+    journal->care = CX_UNDO_RECOVERY; /* older entries may meet files that they do not expect */
     cx_format(words, "cannot be rolled back (%s)", cx_error_text(result));
     if (!saves_a_file(entry)) tell_of(journal, entry->path, words);
     result = saves_a_file(entry) ? cx_set_saved_aside(journal, entry, words) : 0;
@@ -306,14 +325,15 @@ static long undo(struct cx_journal *journal, const struct cx_entry *entry) {
 
 /* A run that has filled the disk did so with new files or longer ones, whose entries come later.
  * Below a renaming, paths no longer say which file is meant. */
-static void make_room(struct cx_journal *journal, uint64_t end, uint64_t floor) {
+static void make_room(const struct cx_journal *journal, uint64_t floor) {
   struct cx_entry entry;
-  for (; end > floor && cx_journal_read(journal, end, &entry) == 0; end = entry.head.start) {
+  for (uint64_t end = journal->ledger->top;
+       end > floor && cx_journal_read(journal, end, &entry) == 0; end = entry.head.start) {
     uint32_t type = entry.head.type;
-    if (type == CX_RENAMED || type == CX_EXCHANGED || type == CX_WAS_LINKED) return;
+    if (moves_a_file(&entry) || type == CX_WAS_LINKED) return;
     if (type != CX_WAS_ABSENT && type != CX_HAD_CONTENTS && type != CX_HELD) continue;
     struct spot spot = find(entry.path);
-    if (S_ISREG(spot.now.st_mode) && spot.now.st_nlink == 1 && journal->care != CX_UNDO_RECOVERY &&
+    if (S_ISREG(spot.now.st_mode) && spot.now.st_nlink == 1 &&
         (uint64_t)spot.now.st_size > entry.head.size)
       cx_sys(truncate, entry.path, entry.head.size);
     cx_sys(close, spot.folder);
@@ -325,10 +345,11 @@ long cx_journal_undo(struct cx_journal *journal, uint64_t floor, struct cx_entry
   while (ledger->top > floor) {
     long result = cx_journal_read(journal, ledger->top, entry);
     if (result == 0) result = undo(journal, entry);
-    if (result == -ENOSPC || result == -EDQUOT) {
-      make_room(journal, entry->head.start, floor);
+    if ((result == -ENOSPC || result == -EDQUOT) && journal->care != CX_UNDO_RECOVERY) {
+      make_room(journal, floor);
       result = undo(journal, entry);
     }
+    if (journal->care != CX_UNDO_LIVE) ledger->alive_at = cx_clock(CLOCK_REALTIME);
     if (result < 0) return result;
     ledger->top = entry->head.start;
   }

@@ -9,6 +9,7 @@
 #include "libclosurex/memory/scan.h"
 #include "libclosurex/policy/policy.h"
 #include "libclosurex/process/process.h"
+#include "libclosurex/rollback/notes.h"
 #include "libclosurex/snapshot/carry.h"
 
 #define THREAD_CPU_CLOCK 6
@@ -190,5 +191,5 @@ struct cx_outcome cx_can_carry(bool ran_freely, const char **personal) {
   if (may_have_changed_channels(ran_freely) && !cx_channels_carry(ran_freely))
     return cx_must_move("has a pipe, a socket or the like that cannot be put back exactly");
   *personal = find_personal();
-  return CX_OK;
+  return cx_rollback_carry();
 }

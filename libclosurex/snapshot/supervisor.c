@@ -23,7 +23,7 @@ struct cx_supervisor {
   long listener; /* the child's, or -1; in that child, a hidden copy */
   /* If the program had children before the origin: how many filters those have. Otherwise -1. */
   long helper_filters;
-  pid_t alone; /* the program, if there is no origin */
+  pid_t alone; /* the program, if it has no origin and a debugger traces it */
   bool has_started_tasks;
 };
 
@@ -31,14 +31,16 @@ static struct cx_supervisor *supervisor(void) { return cx_state()->supervisor; }
 
 /* ---- What runs leave ---- */
 
-static long count_filters(pid_t pid) {
+static long read_status(pid_t pid, const char *key) {
   char path[32], status[4096];
   cx_format(path, "/proc/%d/status", pid);
   cx_read_file(path, status, sizeof status);
-  const char *at = cx_find(status, "Seccomp_filters:");
-  if (at) at += cx_length("Seccomp_filters:");
+  const char *at = cx_find(status, key);
+  if (at) at += cx_length(key);
   return at ? (long)cx_parse(&at, 10) : 0;
 }
+
+static long count_filters(pid_t pid) { return read_status(pid, "Seccomp_filters:"); }
 
 static bool has_children(void) {
   siginfo_t info = {0};
@@ -234,24 +236,87 @@ struct cx_outcome cx_supervisor_begin(void) {
   return cx_need("prctl", cx_sys(prctl, PR_SET_CHILD_SUBREAPER, 1));
 }
 
-static _Noreturn void attend_alone(int program) {
-  cx_sys(close, 0);
-  cx_sys(close, 1);
-  while (!serve_until(program, TICK_MILLIS * 1000L)) continue;
-  cx_exit_now(0);
+/* ---- With no origin ---- */
+
+/* A terminal signals the whole process group. */
+static void pass_on(const siginfo_t *signal, pid_t program) {
+  int number = signal->si_signo;
+  bool has_it = signal->si_code > 0 ? number == SIGINT || number == SIGQUIT || number == SIGWINCH
+                                    : signal->si_pid == program;
+  if (number != SIGCHLD && !has_it) cx_sys(kill, program, number);
 }
 
-struct cx_outcome cx_supervise_alone(void) {
-  CX_TRY(cx_origin_prepare());
-  CX_TRY(begin());
-  struct cx_supervisor *self = supervisor();
-  self->alone = (pid_t)cx_sys(getpid);
-  long program = cx_sys(pidfd_open, self->alone, 0);
+static _Noreturn void end_as(int status) {
+  if (WIFEXITED(status)) cx_exit_now(WEXITSTATUS(status));
+  cx_sys(prctl, PR_SET_DUMPABLE, 0); /* the program's core is the one that is wanted */
+  cx_set_action(WTERMSIG(status), &(struct cx_action){0});
+  cx_set_mask(~CX_SIGNAL_BIT(WTERMSIG(status)));
+  cx_sys(kill, cx_sys(getpid), WTERMSIG(status));
+  cx_exit_now(128 + WTERMSIG(status)); /* a container's first process is immune */
+}
+
+static _Noreturn void attend_child(pid_t program) {
+  uint64_t signals = ~(CX_SIGNAL_BIT(SIGTSTP) | CX_SIGNAL_BIT(SIGTTIN) | CX_SIGNAL_BIT(SIGTTOU));
+  cx_set_mask(signals);
+  cx_sys(close_range, 0, 1, 0);
+  cx_sys(close_range, 3, cx_state()->hidden_fds.start - 1, 0);
+  cx_sys(signalfd4, supervisor()->signals, &signals, sizeof signals, 0);
+  int status = 0;
+  for (long ended = 0; ended != program;) {
+    siginfo_t signal = {0};
+    if ((ended = cx_sys(wait4, -1, &status, WNOHANG)) <= 0 &&
+        serve_until(supervisor()->signals, TICK_MILLIS * 1000L) &&
+        cx_sys(rt_sigtimedwait, &signals, &signal, &(struct timespec){0}, sizeof signals) > 0)
+      pass_on(&signal, program);
+  }
+  cx_settle(false); /* what fails is left to the guardian, which says so */
+  end_as(status);
+}
+
+/* Whoever waits for us must find the files put back, also after a crash, and may change them at
+ * once. So the program goes on in a child. */
+static struct cx_outcome supervise_child(pid_t *thread_id) {
+  struct cx_action on_child = cx_get_action(SIGCHLD);
+  uint64_t mask = cx_set_mask(~0UL);
+  uintptr_t robust_list = 0;
+  size_t size = 0;
+  long parent = cx_sys(getpid);
+  cx_set_action(SIGCHLD, &(struct cx_action){0});
+  cx_sys(get_robust_list, 0, &robust_list, &size);
+  cx_sys(prctl, PR_SET_CHILD_SUBREAPER, 1);
+  long pid =
+      cx_sys(clone, CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD, NULL, NULL, thread_id);
+  if (pid > 0) attend_child((pid_t)pid);
+  CX_TRY(cx_need("clone", pid));
+  cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (cx_sys(getppid) != parent) cx_exit_now(1);
+  cx_sys(set_robust_list, robust_list, size);
+  cx_set_action(SIGCHLD, &on_child);
+  cx_set_mask(mask);
+  return CX_OK;
+}
+
+/* A debugger would lose a program that moved to a child. */
+static struct cx_outcome supervise_from_aside(void) {
+  long program = cx_sys(pidfd_open, supervisor()->alone = (pid_t)cx_sys(getpid), 0);
   long pid = program < 0 ? program : cx_fork_detached("closurex-watch");
-  if (pid == 0) attend_alone((int)program);
+  if (pid == 0) {
+    cx_sys(close_range, 0, 1, 0);
+    while (!serve_until((int)program, TICK_MILLIS * 1000L)) continue;
+    cx_exit_now(0);
+  }
   CX_TRY(cx_need("pidfd_open or clone", pid));
   cx_sys(close, program);
   cx_sys(prctl, PR_SET_PTRACER, pid);
-  cx_sys(close, self->line[RECEIVER]);
+  return CX_OK;
+}
+
+struct cx_outcome cx_supervise_alone(void) {
+  pid_t *thread_id = cx_find_thread_id();
+  CX_TRY(cx_origin_prepare());
+  CX_TRY(begin());
+  CX_TRY(thread_id && !read_status((pid_t)cx_sys(getpid), "TracerPid:") ? supervise_child(thread_id)
+                                                                        : supervise_from_aside());
+  cx_sys(close, supervisor()->line[RECEIVER]);
   return cx_submit(false);
 }

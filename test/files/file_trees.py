@@ -31,6 +31,10 @@ def program(*flags: str) -> Path:
     return cached_program(paths.TESTS / "files/programs/changes.c", "-w", "-pthread", *flags)
 
 
+def script(build: str = "", env: dict[str, str] | None = None) -> Path:
+    return cached_program(paths.TESTS / "files/programs/script.c", "-w", *build.split(), env=env)
+
+
 def step(what: int, one: str = "a", two: str = "b", who: int = SELF) -> bytes:
     return bytes([what, NAMES.index(one), NAMES.index(two), who])
 

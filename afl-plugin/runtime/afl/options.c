@@ -65,3 +65,9 @@ bool fuzzer_read_options(struct fuzzer_options *options) {
   long length = read_about(find_fuzzer(text), "cmdline", text);
   return length > 0 && parse(text, text + length, options);
 }
+
+bool fuzzer_has_other_servers(void) {
+  struct fuzzer_options options;
+  return afl()->fuzzer.role != SERVER_MAIN ||
+         (fuzzer_read_options(&options) && options.has_other_binary);
+}

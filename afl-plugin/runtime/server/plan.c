@@ -38,9 +38,7 @@ static void aim_for_input(void) {
 void plan_prepare(void) {
   plan()->call_limit = UINT32_MAX;
   cx_format(plan()->place, "none");
-  /* Its start-up's changes would stay while the main server, which takes turns with it, ran. */
-  if (server()->settings.rolls_back && server()->settings.fuzzer.role != SERVER_MAIN)
-    plan_stay_at_origin("only the main server may hold changes to files");
+  if (server()->settings.rolls_back && fuzzer_has_other_servers()) cx_rollback_take_turns();
   plan()->awaits_loop = server()->settings.fuzzer.is_persistent;
   if (!plan()->awaits_loop) aim_for_input();
 }

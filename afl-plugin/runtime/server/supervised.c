@@ -42,9 +42,7 @@ static struct cx_outcome enable_rollback(const struct settings *settings) {
                 root, cx_error_text(result));
     cx_exit_now(EXIT_BAD_SETTING);
   }
-  if (cx_journals_recover(root, tell).failed)
-    return cx_must_fork("an earlier campaign's changes are still to be undone", 0,
-                        "run 'closurex recover', which says what is in the way");
+  CX_TRY(cx_rollback_recover(root, tell));
   struct cx_rollback_settings rollback = {chosen && *chosen ? keep(root) : NULL,
                                           keep(settings_find(settings, "__CLOSUREX_WRITTEN")),
                                           name_instance(&settings->fuzzer), tell};
