@@ -75,12 +75,15 @@ def block(kind, body):
     return struct.pack("<II", kind, len(body) + 12) + body + struct.pack("<I", len(body) + 12)
 
 
-def interface(link):
-    return block(1, struct.pack("<HHI", LINKS[link][0], 0, 1 << 18))
+def interface(number, snap=1 << 18):
+    return block(1, struct.pack("<HHI", number, 0, snap))
+
+
+def packet_blocks(packets, link, place=0):
+    return b"".join(block(6, struct.pack("<5I", place, 0, 0, len(frame), len(frame)) + frame)
+                    for frame in frames(packets, link))
 
 
 def pcapng(packets, link="ethernet"):
     section = block(0x0a0d0d0a, struct.pack("<IHHq", 0x1a2b3c4d, 1, 0, -1))
-    return section + interface(link) + b"".join(
-        block(6, struct.pack("<5I", 0, 0, 0, len(frame), len(frame)) + frame)
-        for frame in frames(packets, link))
+    return section + interface(LINKS[link][0]) + packet_blocks(packets, link)

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from captures import (ACK, FIN, LINKS, RST, UDP, Connection, datagram, frames, interface, ip, pcap,
-                      pcap_of_frames, pcapng, udp)
+from captures import (ACK, FIN, LINKS, RST, UDP, Connection, datagram, frames, interface, ip,
+                      packet_blocks, pcap, pcap_of_frames, pcapng, udp)
 from command_line import assert_refused, closurex
 
 U16 = ("--messages", "length:u16be")
@@ -100,6 +100,25 @@ def test_datagram_that_crossed_two_interfaces_counts_once(tmp_path):
     assert seeds_of(tmp_path, capture, *U16) == [framed(b"one")]
 
 
+@pytest.mark.parametrize("link, address_at", [("any", 6), ("any-2", 12)])
+def test_junk_after_a_link_address_means_nothing(tmp_path, link, address_at):
+    whole = datagram(bytes(100))
+    packets = [ip(UDP, whole[:64], more=True), ip(UDP, whole[64:], offset=64), *[udp(b"one")] * 2]
+    junked = [frame[:address_at + 7] + bytes([junk]) + frame[address_at + 8:]
+              for junk, frame in enumerate(frames(packets, link))]
+    assert seeds_of(tmp_path, pcap_of_frames(junked, LINKS[link][0]), *U16) == [
+        framed(bytes(100), b"one", b"one")]
+
+
+@pytest.mark.parametrize("second", ["ethernet", "any", "raw"])
+def test_wireshark_may_save_several_interfaces(tmp_path, second):
+    both = [b"%d" % (number % 15) for number in range(20)]
+    capture = (pcapng([]) + interface(LINKS[second][0], snap=65535)
+               + packet_blocks(map(udp, both), "ethernet")
+               + packet_blocks(map(udp, [*both, b"0"]), second, 1))
+    assert seeds_of(tmp_path, capture, *U16) == [framed(*both, b"0")]
+
+
 def test_framing_that_would_merge_datagrams_is_refused(tmp_path):
     assert_refused(run(tmp_path, pcap([udp(b"one"), udp(b"two")])), "--messages length:u16be")
     assert seeds_of(tmp_path, pcap([udp(b"one\n"), udp(b"two")])) == [b"one\ntwo"]
@@ -119,11 +138,12 @@ ONE_TWO = session(b"one", b"ok", b"two" * 9, b"ok", b"three")
 @pytest.mark.parametrize("capture, seed, warning", [
     (pcap(ONE_TWO[:6])[:-5], b"one", "cut off or damaged after 5 packets"),
     (pcapng(ONE_TWO[:6])[:-5], b"one", "cut off or damaged after 5 packets"),
-    (pcapng(ONE_TWO[:5]) + interface("raw"), b"one", "its interfaces differ"),
+    (pcapng(ONE_TWO[:5]) + interface(105) + packet_blocks(ONE_TWO, "raw", 1), b"one", "802.11"),
+    (pcap(ONE_TWO[:5] + ONE_TWO[6:7]), b"one", "lacks some of what the client sent"),
     (pcap(ONE_TWO[:5] + ONE_TWO[6:]), b"one", "lacks some of what the client sent"),
     (pcap(ONE_TWO, snap=64), b"onetwotwo", "tcpdump -s 0"),
     (pcap([udp(b"one"), ip(UDP, bytes(16), more=True)]), b"one", "lacks fragments of 1 packet"),
-], ids=["pcap", "pcapng", "interfaces", "lost", "snapped", "fragment"])
+], ids=["pcap", "pcapng", "wireless", "last", "lost", "snapped", "fragment"])
 def test_incomplete_capture_gives_what_it_holds_with_a_warning(tmp_path, capture, seed, warning):
     assert seeds_of(tmp_path, capture, warning=warning) == [seed]
 

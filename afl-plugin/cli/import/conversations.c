@@ -11,7 +11,7 @@
 #include "afl-plugin/cli/common/quit.h"
 
 // Far more than a seed can hold, even if most of it is sent again.
-enum { MOST_KEPT = 16 << 20, FIRST_PASSING_PORT = 32768, LOOK_BACK = 8 };
+enum { MOST_KEPT = 16 << 20, FIRST_PASSING_PORT = 32768, LOOK_BACK = 4096 };
 
 static int compare_ends(const struct endpoint *left, const struct endpoint *right) {
   return memcmp(left, right, sizeof *left);
@@ -54,14 +54,26 @@ static struct conversation *find(struct conversations *all, const struct packet 
   return all->last = *node;
 }
 
-// A capture on every interface holds a packet once for each that it crossed.
-static bool was_seen_elsewhere(const struct side *side, const struct packet *packet) {
-  for (size_t back = 1; back <= side->count && back <= LOOK_BACK; back++) {
-    const struct piece *piece = &side->pieces[side->count - back];
-    if (piece->id == packet->id && piece->link != packet->link &&
+static uint32_t bit_of_link(struct side *side, uint32_t link) {
+  size_t place = 0;
+  while (place < side->link_count && side->links[place] != link) place++;
+  if (place == side->link_count && place < MOST_LINKS) side->links[side->link_count++] = link;
+  return 1U << place;
+}
+
+// A capture on several interfaces holds a packet once for each that it crossed, and Wireshark saves
+// each interface's in bursts. A client may also send the same datagram again.
+static bool was_seen_elsewhere(struct side *side, const struct packet *packet) {
+  uint32_t link = bit_of_link(side, packet->link);
+  for (size_t i = side->count > LOOK_BACK ? side->count - LOOK_BACK : 0;
+       side->link_count > 1 && i < side->count; i++) {
+    struct piece *piece = &side->pieces[i];
+    if (piece->id == packet->id && !(piece->seen_on & link) &&
         piece->size == packet->payload.size &&
-        !memcmp(piece->data, packet->payload.data, piece->size))
+        !memcmp(piece->data, packet->payload.data, piece->size)) {
+      piece->seen_on |= link;
       return true;
+    }
   }
   return false;
 }
@@ -78,7 +90,7 @@ static void keep(struct side *side, const struct packet *packet, uint32_t sequen
                      sequence,
                      packet->acknowledged,
                      packet->id,
-                     packet->link};
+                     bit_of_link(side, packet->link)};
   side->kept += payload.size;
 }
 

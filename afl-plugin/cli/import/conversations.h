@@ -4,18 +4,22 @@
 
 #include "afl-plugin/cli/import/packet.h"
 
+enum { MOST_LINKS = 8 };
+
 // A segment or a datagram.
 struct piece {
   uint8_t *data;
   size_t size, sent;
-  uint32_t sequence, acknowledged, id, link;
+  uint32_t sequence, acknowledged, id;
+  uint32_t seen_on; // a bit for each of its side's links
 };
 
 // What one end has sent, in the order of the capture.
 struct side {
   struct endpoint endpoint;
   struct piece *pieces;
-  size_t count, kept;
+  size_t count, kept, link_count;
+  uint32_t links[MOST_LINKS];
   bool has_start, has_end;
   uint32_t start, end; // the sequence numbers of its first byte, and of its FIN
 };

@@ -12,11 +12,11 @@ enum { NO_TYPE = -1, ETHERTYPE_OUTER_VLAN = 0x88a8, VLAN_SIZE = 4 };
 enum { IPV4_SIZE = 20, IPV6_SIZE = 40, EXTENSION_SIZE = 8, TCP_SIZE = 20, UDP_SIZE = 8 };
 
 static const struct link {
-  int type, size, ether_type_at;
+  int type, size, ether_type_at, address_at;
 } links[] = {
-    {DLT_EN10MB, 14, 12},   {DLT_LINUX_SLL, 16, 14}, {DLT_LINUX_SLL2, 20, 0},
-    {DLT_NULL, 4, NO_TYPE}, {DLT_LOOP, 4, NO_TYPE},  {DLT_RAW, 0, NO_TYPE},
-    {DLT_IPV4, 0, NO_TYPE}, {DLT_IPV6, 0, NO_TYPE},
+    {DLT_EN10MB, 14, 12, 0},   {DLT_LINUX_SLL, 16, 14, 6}, {DLT_LINUX_SLL2, 20, 0, 12},
+    {DLT_NULL, 4, NO_TYPE, 0}, {DLT_LOOP, 4, NO_TYPE, 0},  {DLT_RAW, 0, NO_TYPE, 0},
+    {DLT_IPV4, 0, NO_TYPE, 0}, {DLT_IPV6, 0, NO_TYPE, 0},
 };
 
 static const struct link *find_link(int type) {
@@ -89,7 +89,17 @@ static bool read_ipv6(struct packet *packet) {
   return skip_extensions(packet);
 }
 
-bool read_ip_packet(int link_type, struct bytes frame, struct packet *packet) {
+// A capture on every interface has eight bytes for an address, and junk in those that it does not
+// fill.
+static uint32_t hash_link(const struct link *link, uint32_t hash, const uint8_t *header,
+                          size_t size) {
+  if (link->address_at && header[link->address_at - 1] <= 8)
+    size = link->address_at + header[link->address_at - 1];
+  for (size_t i = 0; i < size; i++) hash = 257 * hash + header[i];
+  return hash;
+}
+
+bool read_ip_packet(int link_type, uint32_t interface, struct bytes frame, struct packet *packet) {
   const struct link *link = find_link(link_type);
   const uint8_t *header = take(&frame, link->size);
   if (!header) return false;
@@ -100,7 +110,7 @@ bool read_ip_packet(int link_type, struct bytes frame, struct packet *packet) {
   }
   if ((type != ETHERTYPE_IP && type != ETHERTYPE_IPV6) || frame.size < IPV4_SIZE) return false;
   *packet = (struct packet){.payload = frame};
-  for (; header < frame.data; header++) packet->link = 257 * packet->link + *header;
+  packet->link = hash_link(link, interface, header, frame.data - header);
   int version = frame.data[0] >> 4;
   return version == 4 ? read_ipv4(packet) : version == 6 && read_ipv6(packet);
 }

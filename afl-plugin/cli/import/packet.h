@@ -22,7 +22,7 @@ struct packet {
   struct endpoint from, to;
   int protocol;
   uint32_t id;   // the IP header's, if it has one
-  uint32_t link; // a hash of the link header, which tells two sightings of one packet apart
+  uint32_t link; // a hash of the interface and link header, to tell two sightings of it apart
   struct bytes payload;
   // Of an IP fragment:
   size_t offset;
@@ -34,7 +34,7 @@ struct packet {
 
 bool is_known_link_type(int type);
 // Reads the link and IP headers. False if the frame holds no IP packet.
-bool read_ip_packet(int link_type, struct bytes frame, struct packet *packet);
+bool read_ip_packet(int link_type, uint32_t interface, struct bytes frame, struct packet *packet);
 // Goes on with a whole IP packet. False if it is neither TCP nor UDP.
 bool read_transport(struct packet *packet);
 

@@ -84,8 +84,11 @@ static struct stream assemble(const struct side *client, const struct side *serv
       stream.has[at] = true;
     }
   }
-  for (size_t i = 0; i < server->count; i++)
-    stream.ends_a_turn[smaller(server->pieces[i].acknowledged - start, room)] = true;
+  for (size_t i = 0; i < server->count; i++) {
+    uint32_t received = server->pieces[i].acknowledged - start; // which may count a FIN
+    stream.ends_a_turn[smaller(received, room)] = true;
+    if (!client->has_end && (int32_t)received > (int64_t)stream.known + 1) stream.known = received;
+  }
   while (stream.has[stream.size]) stream.size++;
   return stream;
 }
