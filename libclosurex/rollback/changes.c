@@ -8,7 +8,19 @@
 #include "libclosurex/core/remote.h"
 #include "libclosurex/rollback/notes.h"
 
-enum action { OPENS = 1, WRITES, CREATES, LINKS, REMOVES, RENAMES, MARKS, LABELS, BINDS, UNKNOWN };
+enum action {
+  OPENS = 1,
+  WRITES,
+  CREATES,
+  LINKS,
+  REMOVES,
+  RENAMES,
+  MARKS,
+  LABELS,
+  BINDS,
+  MOUNTS,
+  UNKNOWN
+};
 enum { NONE = -1, FOLLOWS = 1 };
 
 /* calls.def says where a call's path is; one without means its first argument, a descriptor. */
@@ -40,21 +52,26 @@ static const struct change {
     [SYS_mkdirat] = {CREATES, 0, NONE},
     [SYS_mknod] = {CREATES, 0, NONE},
     [SYS_mknodat] = {CREATES, 0, NONE},
+    [SYS_mount] = {MOUNTS, 0, NONE},
+    [SYS_move_mount] = {MOUNTS, 0, NONE},
     [SYS_open] = {OPENS, FOLLOWS, 1},
     [SYS_open_by_handle_at] = {UNKNOWN, 0, NONE},
     [SYS_openat] = {OPENS, FOLLOWS, 2},
     [SYS_openat2] = {OPENS, FOLLOWS, 2},
+    [SYS_pivot_root] = {MOUNTS, 0, NONE},
     [SYS_removexattr] = {LABELS, FOLLOWS, NONE},
     [SYS_removexattrat] = {LABELS, FOLLOWS, 2},
     [SYS_rename] = {RENAMES, 0, NONE},
     [SYS_renameat] = {RENAMES, 0, NONE},
     [SYS_renameat2] = {RENAMES, 0, 4},
     [SYS_rmdir] = {REMOVES, 0, NONE},
+    [SYS_setns] = {MOUNTS, 0, NONE},
     [SYS_setxattr] = {LABELS, FOLLOWS, NONE},
     [SYS_setxattrat] = {LABELS, FOLLOWS, 2},
     [SYS_symlink] = {CREATES, 0, NONE},
     [SYS_symlinkat] = {CREATES, 0, NONE},
     [SYS_truncate] = {WRITES, FOLLOWS, NONE},
+    [SYS_umount2] = {MOUNTS, 0, NONE},
     [SYS_unlink] = {REMOVES, 0, NONE},
     [SYS_unlinkat] = {REMOVES, 0, 2},
     [SYS_utime] = {MARKS, FOLLOWS, NONE},
@@ -160,6 +177,12 @@ static long on_unknown(const struct cx_call *call) {
   return call->number == SYS_ioctl ? -EOPNOTSUPP : -ENOSYS;
 }
 
+static long on_mount(const struct cx_call *call) {
+  if (!cx_moves_mounts(call)) return 0;
+  cx_rollback()->shared->obstacle = "after such a change of mounts, undoing would meet other files";
+  return -EPERM;
+}
+
 /* The error with which the kernel would have failed the call too, or 0. */
 static long own_error(enum action action, const struct cx_target *target, long error) {
   char parent[PATH_MAX];
@@ -193,6 +216,7 @@ long cx_note_call(const struct cx_call *call, struct cx_refusal *refusal) {
   case BINDS: result = on_bind(call, &target); break;
   case LINKS:
   case RENAMES: result = on_two_names(call, change->action, flags, &target); break;
+  case MOUNTS: result = on_mount(call); break;
   case UNKNOWN: result = on_unknown(call); break;
   default: result = on_one_name(call, change, flags, &target);
   }

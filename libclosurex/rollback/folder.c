@@ -6,7 +6,7 @@
 
 #define PREFIX "journal-"
 
-enum { GUARDIAN_NAPS = 3000, NAP_MICROS = 1000, CLOCK_STEP_MICROS = 20000 };
+enum { GUARDIAN_NAPS = 60000, NAP_MICROS = 1000, CLOCK_STEP_MICROS = 20000 };
 
 long cx_journals_find(const char *setting, char root[CX_JOURNAL_PATH]) {
   char link[32];

@@ -26,6 +26,8 @@ static _Noreturn void guard(int owner, int lifeline, int ready) {
   self->journal.ledger->is_closed = true;
   cx_sys(poll, (&(struct pollfd){lifeline, POLLIN, 0}), 1, PATIENCE_MILLIS);
   self->journal.care = CX_UNDO_LATE;
+  if (self->shared->is_at_rest) self->journal.rest = self->shared->rest;
+  self->journal.rest.ended_at = cx_clock(CLOCK_REALTIME_COARSE); /* which files go by */
   if (cx_journal_finish(&self->journal) == 0)
     cx_sys(fcntl, self->claims, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
   cx_exit_now(0);

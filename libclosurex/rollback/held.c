@@ -89,6 +89,7 @@ long cx_held_save(unsigned layers, char *path, size_t size) {
   layer->end = ledger->top;
   ledger->count = 0;
   shared->layers++;
+  shared->rest.saved_at = shared->rest.undone_at = cx_clock(CLOCK_REALTIME);
   cx_notes_forget();
   return 0;
 }

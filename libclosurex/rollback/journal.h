@@ -77,6 +77,11 @@ struct cx_journal {
     CX_UNDO_LATE,     /* just after the campaign. What cannot be put back is set aside */
     CX_UNDO_RECOVERY, /* any time later. Nothing is destroyed */
   } care;
+  /* For CX_UNDO_LATE, if the campaign has ended between two runs: when the last layer was saved,
+   * when the last undoing ended, and when this one began. By the wall clock. */
+  struct cx_rest {
+    int64_t saved_at, undone_at, ended_at;
+  } rest;
   cx_teller *tell;
   unsigned set_aside;
 };

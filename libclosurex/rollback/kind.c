@@ -202,6 +202,7 @@ static long roll_back(unsigned layers, struct cx_entry *entry) {
   cx_notes_forget();
   if (result == 0) result = cx_held_restore(entry);
   if (result == 0) shared->must_compare = false;
+  shared->rest.undone_at = cx_clock(CLOCK_REALTIME);
   return result;
 }
 
@@ -213,6 +214,7 @@ static struct cx_outcome restore(void) {
   cx_state()->shared->counters.supervised_micros = cx_micros() - start;
   if (result < 0 || cx_rollback()->shared->outdates_snapshot)
     return cx_must_replace(CX_CAUSE_FILES);
+  cx_rollback()->shared->is_at_rest = true;
   return failure();
 }
 
@@ -226,10 +228,15 @@ static struct cx_outcome settle(bool is_runner) {
   if (!is_runner) shared->pin_counts[1] = 0;
   long result = roll_back(is_runner ? 2 : 1, &entry);
   if (result < 0) return fail("put back", entry.path, result);
+  shared->is_at_rest = true;
   CX_TRY(failure());
   return is_outdated ? cx_must_fork("runs remove a file or folder that start-up holds open", 0,
                                     "set CLOSUREX_SNAPSHOT=main")
                      : CX_OK;
+}
+
+void cx_rollback_stir(void) {
+  if (cx_rollback()) cx_rollback()->shared->is_at_rest = false;
 }
 
 static void check_self(void) {
@@ -237,8 +244,14 @@ static void check_self(void) {
   if (ledger->top != ledger->layers[1].end) cx_differs("the journal of files");
 }
 
-const struct cx_kind cx_rollback_kind = {
-    CHANGES | CX_MAPS,     CHANGES | CX_MAPS,        on_call,
-    .restore = restore,    .check_self = check_self, .is_enabled = is_enabled,
-    .supervised = CHANGES, .begin = begin,           .tick = tick,
-    .settle = settle};
+const struct cx_kind cx_rollback_kind = {CHANGES | CX_MAPS,
+                                         CHANGES | CX_MAPS,
+                                         on_call,
+                                         .restore = restore,
+                                         .check_self = check_self,
+                                         .is_enabled = is_enabled,
+                                         .supervised = CHANGES,
+                                         .begin = begin,
+                                         .tick = tick,
+                                         .settle = settle,
+                                         .new_run = cx_rollback_stir};

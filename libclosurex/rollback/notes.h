@@ -25,6 +25,8 @@ struct cx_rollback_shared {
   unsigned layers, claims;
   bool holds_mapping, outdates_snapshot;
   bool must_compare; /* a held file's time may not show that this run has written it */
+  bool is_at_rest;   /* the last run is undone, and the next has not begun */
+  struct cx_rest rest;
   pid_t last_caller;
   int last_call;
   const char *obstacle; /* why the last change could not be noted, if errno does not say */
@@ -42,6 +44,9 @@ static inline struct cx_rollback *cx_rollback(void) { return cx_state()->rollbac
 
 /* Makes the files as they are now the ones that every run finds, if a snapshot can hold them. */
 struct cx_outcome cx_rollback_carry(void);
+
+/* A child of the origin, or a runner, is about to go on as the program. */
+void cx_rollback_stir(void);
 
 /* ---- notes.c ---- */
 
@@ -77,6 +82,11 @@ long cx_guardian_start(void);
 
 /* For `closurex verify`, just before the journal is undone. */
 void cx_show_written(void);
+
+/* ---- mounts.c ---- */
+
+/* Whether the call may give a path another file than the one that undoing would find there. */
+bool cx_moves_mounts(const struct cx_call *call);
 
 /* ---- changes.c ---- */
 

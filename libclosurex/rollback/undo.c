@@ -185,18 +185,33 @@ static long put_link(const struct cx_entry *entry, struct spot *spot) {
 
 /* ---- After an unclean end ---- */
 
+static int64_t micros_of(struct timespec time) {
+  return time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}
+
 static bool is_since_the_end(const struct cx_ledger *ledger, struct timespec time) {
-  int64_t micros = time.tv_sec * 1000000 + time.tv_nsec / 1000;
+  int64_t micros = micros_of(time);
   for (size_t i = 0; i < CX_MIN(ledger->gap_count, (uint32_t)CX_MOST_GAPS); i++)
     if (micros > ledger->gaps[i].start + LAST_BREATH_MICROS && micros < ledger->gaps[i].end)
       return true;
   return false;
 }
 
+/* A fuzzer does not wait for the guardian, so a script's next command may come first. Undoing moves
+ * the change time of a file, and of a folder both times; only an owner can turn back the other. */
+static bool is_since_the_last_run(const struct cx_rest *rest, const struct stat *file) {
+  int64_t changed = micros_of(file->st_ctim), written = micros_of(file->st_mtim);
+  long user = cx_sys(geteuid);
+  return rest->saved_at && !S_ISDIR(file->st_mode) &&
+         ((changed > rest->undone_at && changed < rest->ended_at) ||
+          (written > rest->saved_at && written == changed && (!user || file->st_uid == user)));
+}
+
 /* Any other change is probably the run's; but what is found is still kept, in case it was not. */
 static bool is_users(const struct cx_journal *journal, const struct stat *file) {
-  return journal->care == CX_UNDO_RECOVERY && (is_since_the_end(journal->ledger, file->st_ctim) ||
-                                               is_since_the_end(journal->ledger, file->st_mtim));
+  return is_since_the_last_run(&journal->rest, file) ||
+         (journal->care == CX_UNDO_RECOVERY && (is_since_the_end(journal->ledger, file->st_ctim) ||
+                                                is_since_the_end(journal->ledger, file->st_mtim)));
 }
 
 /* No lease is given on a file that is open for writing, or so mapped. */
@@ -237,15 +252,19 @@ static void tell_of(const struct cx_journal *journal, const char *path, const ch
 }
 
 /* Returns 1 if the entry is to be left undone. */
-static long take_care(struct cx_journal *journal, const struct cx_entry *entry,
-                      const struct spot *spot) {
+static long take_care(struct cx_journal *journal, const struct cx_entry *entry, struct spot *spot) {
   static const char changed[] = "was changed after the campaign ended, and stays as it is";
   uint32_t type = entry->head.type;
   long result = 0;
   if ((type == CX_HAD_CONTENTS || type == CX_HELD) && S_ISREG(spot->now.st_mode) &&
-      journal->care == CX_UNDO_LATE && !outlasts_writers(entry->path))
-    return cx_set_saved_aside(journal, entry, "is rolled back, but still open for writing");
-  if (journal->care != CX_UNDO_RECOVERY || moves_a_file(entry)) return 0;
+      journal->care == CX_UNDO_LATE) {
+    bool has_writer = !outlasts_writers(entry->path);
+    cx_sys(newfstatat, spot->folder, spot->name, &spot->now, AT_SYMLINK_NOFOLLOW);
+    if (has_writer && !is_users(journal, &spot->now))
+      return cx_set_saved_aside(journal, entry, "is rolled back, but still open for writing");
+  }
+  if (moves_a_file(entry) || (journal->care != CX_UNDO_RECOVERY && !is_users(journal, &spot->now)))
+    return 0;
   bool destroys = would_destroy(journal, entry, spot);
   if (!is_users(journal, &spot->now)) return destroys ? cx_set_present_aside(journal, entry) : 0;
   if (S_ISDIR(spot->now.st_mode) && saves_a_file(entry)) return -EISDIR;

@@ -13,6 +13,7 @@
 
 #include "libclosurex/core/remote.h"
 #include "libclosurex/intercept/intercept.h"
+#include "libclosurex/rollback/notes.h"
 #include "libclosurex/snapshot/supervisor.h"
 
 enum { TICK_MILLIS = 50, RECEIVER = 0, SENDER = 1 };
@@ -111,6 +112,7 @@ struct cx_outcome cx_settle(bool is_runner) {
 struct cx_outcome cx_submit(bool may_take_snapshot) {
   struct cx_supervisor *self = supervisor();
   if (!self) return CX_OK;
+  cx_rollback_stir();
   self->helper_filters = -1;
   cx_state()->watches_every_fd = may_take_snapshot;
   uint32_t effects = cx_supervised_effects() | (self->alone ? CX_STARTS_TASK : 0);

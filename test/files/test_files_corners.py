@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from file_trees import (WITHOUT_PRIVILEGES, await_guardians, kill_everything, listing, recover,
-                        script, settings)
+from file_trees import (WITHOUT_PRIVILEGES, await_guardians, guardian_of, kill_everything, listing,
+                        recover, script, settings, unfinished)
 from support.forkserver import ForkServer, ProtocolError
 from support.fuzzer import fuzz
 from support.processes import running, wait_for
@@ -140,6 +140,20 @@ def test_a_path_in_a_jail_is_not_taken_for_one_outside(tmp_path, folder, journal
     assert listing(folder) == before and not list(inside.iterdir())
 
 
+@needs_root
+@MODES
+def test_a_mount_cannot_make_one_file_pass_for_another(folder, journals, mode):
+    before = listing(folder)
+    if subprocess.run(["unshare", "-m", "true"], stderr=subprocess.DEVNULL).returncode:
+        pytest.skip("no mount namespace can be made")
+    with start(folder, journals, mode, launcher=["unshare", "-m"]) as server:
+        answers(server, "mount tree/d;make-new tree/d/x;close;umount tree/d")
+        answers(server, "unshare;mount tree/e tree/d;unlink tree/e/y")
+        assert answers(server, "unshare;mount tree/d;make-new tree/d/x") == "ok ok ok"
+        assert listing(folder) == before
+        assert "mount" in server.final_stats()["files_refusal"]
+
+
 def killed_in(tmp_path, folder, journals, steps, **options):
     binary = type(folder)(shutil.copy(script(), tmp_path))
     server = start(folder, journals, binary=binary, **options)
@@ -181,6 +195,26 @@ def test_a_renaming_that_cannot_be_undone_loses_neither_file(folder, journals):
     await_guardians(journals)
     assert (folder / "tree/a").read_text() == "precious a\n"
     assert [path.read_text() for path in journals.glob("*.aside/*-*")] == ["precious d/x\n"]
+
+
+@pytest.mark.parametrize("mode, build, set_up", [
+    ("fork", "-DINIT", "edit tree/a"), ("auto", "-DLOOP", "edit tree/a"),
+    ("auto", "-DLOOP", "make tree/a;close")])
+@pytest.mark.parametrize("keeps_time", [False, True])
+def test_a_change_just_after_the_campaign_stays(folder, journals, mode, build, set_up, keeps_time):
+    """A script's next command can be quicker than the guardian."""
+    with start(folder, journals, mode, build, set_up) as server:
+        answers(server, "write spoilt")
+        os.kill(guardian := guardian_of(*unfinished(journals)), signal.SIGSTOP)
+    time.sleep(0.02)  # a step of the files' clock
+    (folder / "tree/a").write_text("mine")
+    if keeps_time:
+        os.utime(folder / "tree/a", (5, 5))
+        time.sleep(0.02)
+    os.kill(guardian, signal.SIGCONT)
+    await_guardians(journals)
+    assert (folder / "tree/a").read_text() == "mine"
+    assert [path.read_text() for path in journals.glob("*.aside/*-*")] == ["precious a\n"]
 
 
 def test_by_hand_the_files_are_back_when_it_has_crashed(folder, journals):

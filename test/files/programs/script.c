@@ -2,12 +2,15 @@
  *
  * The steps in $SET_UP come first: before a persistent harness's loop with LOOP, else before the
  * fork server with INIT, and otherwise before the input is read. */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/io_uring.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -67,6 +70,9 @@ static long take(const char *verb, const char *one, const char *two) {
   STEP("rmdir", rmdir(one));
   STEP("chdir", chdir(one));
   STEP("chroot", chroot(one) || chdir("/") ? -1 : 0);
+  STEP("unshare", unshare(CLONE_NEWNS) ?: mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+  STEP("mount", *two ? mount(two, one, NULL, MS_BIND, NULL) : mount("none", one, "tmpfs", 0, NULL));
+  STEP("umount", umount(one));
   STEP("setuid", setuid(atoi(one)));
   STEP("ring", syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0}));
   STEP("fork", fork() ? 0 : (setsid(), close(1), close(2), pause()));
