@@ -27,7 +27,9 @@ SHELL_FILES := $(call scripts_in,sh$$)
 PYTHON_FILES := $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_in,python))
 
 # Programs in these folders are wrong on purpose. Headers are checked where they are included.
-TIDY_FILES := $(filter-out %.h $(call in_folders,programs cases,$(C_FILES)),$(C_FILES))
+# A CPU's folder is checked on that CPU.
+TIDY_FILES := $(filter-out %.h $(filter-out $(CPU_SOURCES),$(wildcard libclosurex/arch/*/*.c)) \
+    $(call in_folders,programs cases,$(C_FILES)),$(C_FILES))
 TYPED_FILES := $(foreach file,$(call in_folders,bench demo layers,$(PYTHON_FILES)), \
     $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file)))
 TYPED_FOLDERS := $(sort $(dir $(TYPED_FILES)))

@@ -13,6 +13,7 @@ LLVM_BIN := $(word 2,$(afl_llvm))
 # Not taken from the environment, where a fuzzing set-up often has CC=afl-clang-fast.
 CC := $(LLVM_BIN)/clang
 CXX := $(LLVM_BIN)/clang++
+OBJCOPY := objcopy
 LLVM_CONFIG := $(LLVM_BIN)/llvm-config
 TARGET := $(if $(LLVM_BIN),$(shell $(CC) -dumpmachine 2>/dev/null))
 LLVM_INCLUDE = $(shell $(LLVM_CONFIG) --includedir 2>/dev/null)
@@ -31,7 +32,7 @@ need-compiler:
 	@: $(if $(LLVM_MAJOR),,$(error $(AFL_COMPILER) was built without LLVM: \
 	    rebuild it with LLVM or install the Debian package afl++))
 	@: $(call need_tool,$(firstword $(CC)),clang-$(LLVM_MAJOR))
-	@: $(call need_tool,objcopy,binutils)
+	@: $(call need_tool,$(OBJCOPY),binutils)
 	@: $(call need_header,stdio.h,libc6-dev)
 
 need-llvm: need-compiler

@@ -33,14 +33,15 @@ need-cli-libraries: need-compiler
 $(call part,cli): PART_FLAGS += -include afl-plugin/cli/common/older-libc.h
 $(call part,cli): | need-cli-libraries
 # `closurex recover` undoes journals with the runtime's own code, of which it needs little.
-JOURNAL_OBJECTS := $(if $(RUNTIME),$(filter $(addprefix %/,x86_64/cpu.S.o x86_64/bytes.c.o base/os.c.o \
-    base/text.c.o $(foreach name,aside folder log undo,rollback/$(name).c.o)),$(RUNTIME_OBJECTS)))
+JOURNAL_OBJECTS := $(if $(RUNTIME),$(filter $(addprefix %/,base/os.c.o base/text.c.o \
+    $(foreach name,aside folder log undo,rollback/$(name).c.o)) $(BUILD)/obj/libclosurex/arch/%, \
+    $(RUNTIME_OBJECTS)))
 CLI_FLAGS := -DCLOSUREX_HAS_RUNTIME=$(if $(RUNTIME),1,0)
 $(call part,cli): PART_FLAGS += $(CLI_FLAGS)
 $(BUILD)/obj/journal.o: $(JOURNAL_OBJECTS)
 	$(call say,LD )
 	$(Q)$(LD) -r $^ -o $@
-	$(Q)objcopy --wildcard --keep-global-symbol 'cx_journals_*' $@
+	$(Q)$(OBJCOPY) --wildcard --keep-global-symbol 'cx_journals_*' $@
 
 $(BUILD)/bin/closurex: $(call part,cli) $(if $(RUNTIME),$(BUILD)/obj/journal.o)
 	$(call say,LD )

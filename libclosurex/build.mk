@@ -1,13 +1,18 @@
 # The runtime: libclosurex and the control loop, joined into the one object that targets link.
 
-# On another CPU there is none, and closurex-cc builds plain AFL++ targets.
-RUNTIME := $(if $(filter x86_64-%,$(TARGET)),$(addprefix $(BUILD)/lib/closurex/,runtime.o static.o))
+# On a CPU without a folder in arch/ there is none, and closurex-cc builds plain AFL++ targets.
+CPU := $(firstword $(subst -, ,$(TARGET)))
+CPU_SOURCES := $(if $(CPU),$(call sources,libclosurex/arch/$(CPU),%.c %.S))
+RUNTIME := $(if $(CPU_SOURCES),$(addprefix $(BUILD)/lib/closurex/,runtime.o static.o))
 STATIC_ONLY := $(call objects,libclosurex/base/static-libc.c)
-RUNTIME_OBJECTS := $(call objects,$(call sources,libclosurex afl-plugin/runtime,%.c %.S))
+RUNTIME_OBJECTS := $(call objects,$(CPU_SOURCES) $(wildcard libclosurex/arch/*.c) \
+    $(filter-out libclosurex/arch/%,$(call sources,libclosurex afl-plugin/runtime,%.c)))
 
 # The user's CFLAGS do not apply: this code runs while libc's own state is being put back.
+CPU_FLAGS.x86_64 := -fcf-protection=none
+CPU_FLAGS.aarch64 := -mbranch-protection=none -mno-outline-atomics
 RUNTIME_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
-    -fcf-protection=none -fno-addrsig -U_FORTIFY_SOURCE
+    $(CPU_FLAGS.$(CPU)) -fno-addrsig -U_FORTIFY_SOURCE
 $(RUNTIME_OBJECTS): PART_FLAGS = $(RUNTIME_FLAGS)
 # These stand in for other functions, so backtraces and thread cancellation pass through them.
 $(call objects,$(call sources,libclosurex/emulate/seed,%.c) libclosurex/intercept/stand-ins.c \
@@ -19,7 +24,7 @@ $(call objects,$(call sources,libclosurex/emulate/seed,%.c) libclosurex/intercep
 $(BUILD)/lib/closurex/runtime.o: $(filter-out $(STATIC_ONLY),$(RUNTIME_OBJECTS))
 	$(call say,LD )
 	$(Q)$(LD) -r $^ -o $@
-	$(Q)objcopy --localize-hidden --rename-section .bss=.closurex.bss \
+	$(Q)$(OBJCOPY) --localize-hidden --rename-section .bss=.closurex.bss \
 	    --rename-section .data=.closurex.data $@
 
 $(BUILD)/lib/closurex/static.o: $(STATIC_ONLY)

@@ -78,8 +78,8 @@ static void add_closurex(struct words *command, const struct request *request, b
   if (request->unserved) {
     if (request->product == EXECUTABLE)
       fprintf(stderr,
-              "closurex: warning: the runtime cannot serve %s (it needs x86-64, glibc and one of "
-              "AFL++'s LLVM modes); building a plain AFL++ target\n",
+              "closurex: warning: the runtime cannot serve %s (it needs a native build for x86-64 "
+              "or aarch64, glibc and one of AFL++'s LLVM modes); building a plain AFL++ target\n",
               request->unserved);
     return;
   }

@@ -8,6 +8,9 @@
 #include <elf.h>
 #include <sys/uio.h>
 
+// The runtime, and so the record, is only for the CPU that ClosureX was built for.
+#define MACHINE (__builtin_strncmp(CLOSUREX_TARGET, "aarch64", 7) == 0 ? EM_AARCH64 : EM_X86_64)
+
 enum { NAMES = 1, STACK, ANCHOR, RECORD, SECTION_COUNT };
 
 struct names {
@@ -33,7 +36,7 @@ struct object {
 static struct object object = {
     .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                .e_type = ET_REL,
-               .e_machine = EM_X86_64,
+               .e_machine = MACHINE,
                .e_version = EV_CURRENT,
                .e_shoff = offsetof(struct object, sections),
                .e_ehsize = sizeof(Elf64_Ehdr),

@@ -78,9 +78,19 @@ static bool names_a_file(const struct words *words) {
   return false;
 }
 
+static bool is_x86_64(const char *triple) {
+  return after(triple, "x86_64-") || after(triple, "amd64-");
+}
+
+static bool is_aarch64(const char *triple) {
+  return after(triple, "aarch64-") || after(triple, "arm64-");
+}
+
 static bool is_served_target(const char *triple) {
-  return (after(triple, "x86_64-") || after(triple, "amd64-")) && strstr(triple, "-linux") &&
-         !strstr(triple, "x32") && !strstr(triple, "musl") && !strstr(triple, "android");
+  bool is_our_cpu = (is_x86_64(triple) && is_x86_64(CLOSUREX_TARGET)) ||
+                    (is_aarch64(triple) && is_aarch64(CLOSUREX_TARGET));
+  return is_our_cpu && strstr(triple, "-linux") && !strstr(triple, "x32") &&
+         !strstr(triple, "ilp32") && !strstr(triple, "musl") && !strstr(triple, "android");
 }
 
 static bool variant_is(const char *option, const char *name) {

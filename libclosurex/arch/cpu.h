@@ -10,9 +10,17 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-#ifdef __x86_64__
+#include "libclosurex/arch/gate.h"
+
+#if defined(__x86_64__)
 #include "libclosurex/arch/x86_64/machine.h"
+#elif defined(__aarch64__)
+#include "libclosurex/arch/aarch64/machine.h"
 #endif
+
+/* CX_PAGE, the size of a page, may be known only at run time. It is a multiple of this. */
+#define CX_LEAST_PAGE 4096UL
+#define CX_HUGE_PAGES (CX_PAGE / sizeof(void *)) /* so many pages make a huge one */
 
 #pragma GCC visibility push(hidden)
 
@@ -26,6 +34,9 @@ enum {
 #undef FROM
 };
 
+/* Codes for arch_prctl, which the table of calls names whatever the CPU. */
+enum { CX_ARCH_SET_FIRST = 0x1001, CX_ARCH_SET_LAST, CX_ARCH_GET_FIRST, CX_ARCH_GET_LAST };
+
 /* One that the program makes. The gate fills in the first two fields, and the router the rest. */
 struct cx_call {
   long number;
@@ -36,6 +47,23 @@ struct cx_call {
 };
 
 long cx_syscall(long number, long a, long b, long c, long d, long e, long f);
+
+/* Newer CPUs lack the calls that have a more general successor, such as open and poll. These still
+ * have names and numbers, which no program uses. */
+static inline bool cx_lacks_call(long number) {
+  return number >= CX_FIRST_LACKED_CALL && number < CX_FIRST_LACKED_CALL + CX_LACKED_CALLS;
+}
+/* Has `make` make the successor of such a call; null stands for cx_syscall(). */
+long cx_make_successor(const struct cx_call *call, long (*make)(const struct cx_call *));
+
+/* cx_syscall() for a call that we have chosen ourselves, and that the CPU may lack. */
+__attribute__((always_inline)) static inline long cx_any_syscall(long number, long a, long b,
+                                                                 long c, long d, long e, long f) {
+  if (cx_lacks_call(number))
+    return cx_make_successor(&(struct cx_call){.number = number, {a, b, c, d, e, f}}, NULL);
+  return cx_syscall(number, a, b, c, d, e, f);
+}
+
 /* Every system call instruction that the watch lets pass lies between these two. */
 extern const char cx_own_calls_start[], cx_own_calls_end[];
 /* The one in cx_syscall(). */
@@ -63,7 +91,18 @@ struct cx_gate {
   /* Returns true if it has served the call, with the result in call->number. */
   bool (*hook)(struct cx_call *call);
   struct cx_wrapping *wrapping;
+  uintptr_t page_size, user_end; /* for a CPU on which they are no constants */
 };
+
+#define CX_FIELD_AT(field, offset)                                                                 \
+  _Static_assert(offsetof(struct cx_gate, field) == (offset), #offset)
+CX_FIELD_AT(is_open, CX_GATE_OPEN);
+CX_FIELD_AT(notes, CX_GATE_NOTES);
+CX_FIELD_AT(stack, CX_GATE_STACK);
+CX_FIELD_AT(program_stack, CX_GATE_PROGRAM_STACK);
+CX_FIELD_AT(hook, CX_GATE_HOOK);
+CX_FIELD_AT(wrapping, CX_GATE_WRAPPING);
+_Static_assert(sizeof(struct cx_call) == 72, "the room that the gate leaves for it");
 
 /* Lies in the code, where no overflow of the program reaches it. Null until it is patched. */
 extern struct cx_gate *const volatile cx_gate_cell;
@@ -90,6 +129,17 @@ _Noreturn void cx_go_back(int value, void *way_back);
 bool cx_has_shadow_stack(void);
 /* For a frame that is just past a call: it makes the call again. */
 void cx_frame_repeat_call(ucontext_t *frame, const struct cx_call *call);
+/* For one that is at a call: it goes through the gate first. Where the gate needs registers that
+ * the program may be using, they are kept in `room`, and the frame traps again on its way back.
+ * With no room, such a frame stays as it is. */
+struct cx_diversion {
+  uintptr_t call, registers[2];
+};
+void cx_frame_divert(ucontext_t *frame, struct cx_diversion *room);
+/* If it is at that second trap: puts it at the program's call again, or past one that was served.
+ */
+enum cx_return { CX_NOT_BACK, CX_BACK_UNSERVED, CX_BACK_SERVED };
+enum cx_return cx_frame_come_back(ucontext_t *frame, const struct cx_diversion *room);
 /* For one that is at a call, or diverted there: it goes on past it, with this result. */
 void cx_frame_skip_call(ucontext_t *frame, long result);
 /* Makes a call that starts a thread. That runs work(argument, sp) on the stack that ends at `top`;
@@ -100,7 +150,8 @@ long cx_start_thread(const struct cx_call *call, void (*work)(void *, uintptr_t)
 /* ---- bytes.c: private copies, which no sanitizer intercepts ---- */
 
 void cx_copy(void *to, const void *from, size_t size);
-void cx_zero(void *to, size_t size);
+void cx_fill(void *to, int byte, size_t size);
+static inline void cx_zero(void *to, size_t size) { cx_fill(to, 0, size); }
 /* The number of leading bytes that are equal. */
 size_t cx_common(const void *left, const void *right, size_t size);
 /* Makes a page equal to `clean`, or zero if that is null. Returns whether it differed. `wide` needs
@@ -129,8 +180,8 @@ struct cx_site {
 
 /* Finds the next place in [site->call + 1, end) that has the bytes of one. */
 bool cx_find_site(struct cx_site *site, uintptr_t end);
-/* Whether its bytes are really instructions of the function that starts at `function`. */
-bool cx_confirm_site(const struct cx_site *site, uintptr_t function);
+/* Whether it is really one, in the function that lies in [function, end). */
+bool cx_confirm_site(const struct cx_site *site, uintptr_t function, uintptr_t end);
 /* The site's stub, for `address`; `gate` holds cx_gate's address. Empty if either is too far. */
 struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
                               uintptr_t gate);

@@ -63,7 +63,7 @@ struct cx_library cx_vdso(void) {
 /* Three words, the last a count; then for each function in order two offsets from the index: its
  * own and its record's. A record's third word leads to the function again, and its fourth is the
  * size. */
-uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address) {
+struct cx_range cx_function_around(const struct cx_library *library, uintptr_t address) {
   enum { USUAL_ENCODINGS = 0x3b031b01, HEADING = 3 };
   const int32_t *index = library->unwind_index;
   uintptr_t found = 0;
@@ -79,8 +79,9 @@ uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address
     record = (const void *)((const char *)index + index[HEADING + 2 * middle + 1]);
     low = middle + 1;
   }
-  return record && (uintptr_t)&record[2] + record[2] == found && address < found + record[3] ? found
-                                                                                             : 0;
+  if (!record || (uintptr_t)&record[2] + record[2] != found || address >= found + record[3])
+    return (struct cx_range){0};
+  return (struct cx_range){found, found + record[3]};
 }
 
 /* The dynamic linker relocates these entries only where it can write to them. */

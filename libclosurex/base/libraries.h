@@ -30,7 +30,7 @@ uintptr_t cx_libc_symbol(const char *name);
 struct cx_library cx_vdso(void);
 /* 0 if there is none. For `time` and `gettimeofday` the address lies in the vDSO. */
 uintptr_t cx_function_in(const struct cx_library *library, const char *name);
-/* The start of the last function at or before `address`; 0 if unknown. */
-uintptr_t cx_function_around(const struct cx_library *library, uintptr_t address);
+/* The function that holds `address`; empty if unknown. */
+struct cx_range cx_function_around(const struct cx_library *library, uintptr_t address);
 
 #endif

@@ -58,7 +58,7 @@ long cx_read_file(const char *path, char *buffer, size_t size) {
 }
 
 long cx_each_line(const char *path, void (*visit)(const char *, void *), void *context) {
-  char block[CX_PAGE] = "", line[256]; /* longer lines are cut */
+  char block[CX_LEAST_PAGE] = "", line[256]; /* longer lines are cut */
   long fd = cx_open(path, O_RDONLY), count = 0;
   if (fd < 0) return fd;
   size_t length = 0;

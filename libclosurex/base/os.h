@@ -37,7 +37,7 @@ enum { CX_SET_DISPATCH = 59, CX_DISPATCH_OFF = 0, CX_DISPATCH_ON = 1, CX_FROM_DI
 /* cx_sys(close, fd): the named system call, with up to six arguments. */
 #define cx_sys(...) CX_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define CX_SYS_PADDED(name, a, b, c, d, e, f, ...)                                                 \
-  cx_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+  cx_any_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 struct cx_range {
   uintptr_t start, end;

@@ -29,6 +29,7 @@ long cx_patch_write(uintptr_t address, const void *bytes, size_t size) {
   }
   if (result < 0) return result;
   cx_copy((void *)address, bytes, size);
+  cx_publish_code(address, size);
   return cx_sys(mprotect, start, length, PROT_READ | PROT_EXEC);
 }
 

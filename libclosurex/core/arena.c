@@ -141,6 +141,8 @@ struct cx_state *cx_arena_create(void) {
   state->arena = (struct cx_range){start, start + ARENA_SIZE};
   state->parking = (struct cx_range){state->arena.end, state->arena.end + PARKING_SIZE};
   state->gate.stack = (void *)pool;
+  state->gate.page_size = CX_PAGE;
+  state->gate.user_end = CX_USER_END;
   state->signal_stack = (struct cx_range){stacks, stacks + STACK_SIZE};
   struct cx_range small = {place, large};
   take(&small, sizeof *state);

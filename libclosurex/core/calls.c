@@ -35,7 +35,9 @@ const size_t cx_variant_count = CX_COUNT(cx_variants);
 const short *cx_unwatched;
 
 static const struct row *row_of(long number) {
-  return (size_t)number < CX_COUNT(rows) && rows[number].is_known ? &rows[number] : NULL;
+  return (size_t)number < CX_COUNT(rows) && rows[number].is_known && !cx_lacks_call(number)
+             ? &rows[number]
+             : NULL;
 }
 
 const char *cx_call_name(long number) {
@@ -62,7 +64,8 @@ static bool has_variants(long number) {
 }
 
 uint32_t cx_effects(const struct cx_call *call) {
-  if (!has_variants(call->number)) return cx_row_effects(call->number);
+  if (!has_variants(call->number) || cx_lacks_call(call->number))
+    return cx_row_effects(call->number);
   for (const struct cx_variant *form = cx_variants; form < cx_variants + cx_variant_count; form++)
     if (form->number == call->number &&
         (call->arg[form->argument] & form->mask) - form->low <= form->span)

@@ -1,4 +1,5 @@
 /* Creates the state, and the small services that all parts share. */
+#include <pthread.h>
 #include <sys/prctl.h>
 
 #include "libclosurex/core/arena.h"
@@ -87,7 +88,7 @@ bool cx_take_file_marks(void) {
 }
 
 pid_t *cx_find_thread_id(void) {
-  pid_t *address = NULL, id = (pid_t)cx_sys(gettid), *block = (pid_t *)cx_thread_pointer();
+  pid_t *address = NULL, id = (pid_t)cx_sys(gettid), *block = (pid_t *)pthread_self();
   if (cx_sys(prctl, PR_GET_TID_ADDRESS, &address) == 0 && address && *address == id) return address;
   for (size_t i = 0; i < 256; i++)
     if (block[i] == id) return &block[i];

@@ -68,7 +68,8 @@ struct cx_page {
   char *clean;    /* null: all zero */
   bool droppable; /* MADV_DONTNEED brings the clean contents back */
   bool kept;      /* holds bytes that are not restored */
-  uint16_t idle;  /* runs since it last changed */
+  bool is_code;
+  uint16_t idle; /* runs since it last changed */
 };
 
 struct cx_shared {
@@ -106,6 +107,7 @@ struct cx_state {
     bool is_on;
     long (*switch_on)(void); /* for the calling thread; returns 0 or -errno */
     volatile bool must_end;
+    struct cx_diversion diversion;
     void *volatile way_back; /* while the policy is serving a call */
   } dispatch;
   void *clients[CX_CLIENTS];

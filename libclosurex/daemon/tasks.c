@@ -1,8 +1,5 @@
 /* See tasks.h. */
-#include <elf.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "libclosurex/daemon/tasks.h"
@@ -89,9 +86,8 @@ void cx_task_note_exec(struct cx_task *task) {
 
 /* ---- Stops ---- */
 
-static long transfer(const struct cx_task *task, int request, const cx_registers *registers) {
-  return cx_sys(ptrace, request, task->id, NT_PRSTATUS,
-                (&(struct iovec){(void *)registers, sizeof *registers}));
+static long transfer(const struct cx_task *task, int request, cx_registers *registers) {
+  return cx_transfer_registers(task->id, request, registers);
 }
 
 static void wind_back(struct cx_task *task) {
@@ -105,15 +101,68 @@ static bool was_interrupted(cx_registers *registers) {
          -CX_CALL_RESULT(registers) <= RESTART_LAST;
 }
 
+static bool has_call_at(const struct cx_task *task, uintptr_t address) {
+  unsigned long code = 0;
+  cx_sys(ptrace, PTRACE_PEEKTEXT, task->id, address, &code);
+  return (code & ((1UL << 8 * CX_SYSCALL_LENGTH) - 1)) == CX_SYSCALL_CODE;
+}
+
+static bool catches(const struct cx_task *task, int signal) {
+  char status[4096];
+  cx_read_file(cx_task_path(task, "status", -1).text, status, sizeof status);
+  const char *at = cx_find(status, "SigCgt:\t");
+  if (at) at += cx_length("SigCgt:\t");
+  return !at || cx_parse(&at, 16) & CX_SIGNAL_BIT(signal);
+}
+
+/* For CX_WINDS_BACK_EARLY: puts a task back into the call that has just failed with EINTR. /proc
+ * then shows the first argument again, which the result has overwritten. A handler's return looks
+ * the same, but has lost that for good. */
+static void reenter_failed_call(struct cx_task *task) {
+  cx_registers entered = task->registers;
+  uintptr_t place = CX_PC(&entered) - CX_SYSCALL_LENGTH;
+  if (CX_CALL_RESULT(&entered) != -EINTR || task->may_be_in_handler || !has_call_at(task, place))
+    return;
+  char line[64] = "";
+  CX_CALL_NUMBER(&entered) = CX_NAMED_CALL(&entered);
+  transfer(task, PTRACE_SETREGSET, &entered);
+  if (task->call_file >= 0)
+    cx_sys(pread64, task->call_file, line, sizeof line - 1, 0);
+  else
+    cx_read_file(cx_task_path(task, "syscall", -1).text, line, sizeof line);
+  const char *at = cx_find(line, " 0x");
+  if (!at) return;
+  at += cx_length(" 0x");
+  struct cx_call call = cx_call_in(&entered);
+  call.arg[0] = cx_parse(&at, 16);
+  cx_aim_call(&task->registers, &call, place, true);
+  CX_CALL_RESULT(&task->registers) = -EINTR;
+}
+
+/* And then does what another CPU's kernel would, as the task goes on. */
+static void leave_failed_call(struct cx_task *task, int signal) {
+  bool has_failed = task->stop == CX_HELD && was_interrupted(&task->registers);
+  bool may_be_handled = signal && (!has_failed || catches(task, signal));
+  task->may_be_in_handler |= may_be_handled;
+  if (!has_failed) return;
+  if (may_be_handled)
+    CX_CALL_RESULT(&task->registers) = -EINTR;
+  else
+    wind_back(task);
+  CX_CALL_NUMBER(&task->registers) = -1;
+}
+
 /* A traced task is woken even by a signal that it ignores, which must not show as EINTR. */
 void cx_task_stopped(struct cx_task *task, bool is_at_call) {
   cx_registers *registers = &task->registers;
   task->stop = is_at_call ? CX_AT_CALL : CX_HELD;
   if (transfer(task, PTRACE_GETREGSET, registers) < 0) CX_CALL_NUMBER(registers) = -1;
-  if (is_at_call || CX_CALL_NUMBER(registers) < 0) return;
-  if (CX_CALL_NUMBER(registers) != SYS_restart_syscall)
-    task->restarted_call = CX_CALL_NUMBER(registers);
-  if (CX_CALL_RESULT(registers) == -EINTR) CX_CALL_RESULT(registers) = -RESTART_UNLESS_HANDLED;
+  if (is_at_call) return;
+  if (CX_WINDS_BACK_EARLY) reenter_failed_call(task);
+  if (CX_NAMED_CALL(registers) >= 0 && CX_NAMED_CALL(registers) != SYS_restart_syscall)
+    task->restarted_call = CX_NAMED_CALL(registers);
+  if (CX_CALL_NUMBER(registers) >= 0 && CX_CALL_RESULT(registers) == -EINTR)
+    CX_CALL_RESULT(registers) = -RESTART_UNLESS_HANDLED;
 }
 
 /* The end of a process's first thread is reported only after those of the others. */
@@ -148,7 +197,13 @@ bool cx_task_hold(struct cx_task *task) {
   if (cx_sys(ptrace, PTRACE_INTERRUPT, task->id) < 0 || await_stop(task) != HELD_STOP) return false;
   cx_sys(waitid, P_PID, task->id, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL, NULL);
   cx_task_stopped(task, false);
-  task->was_waiting = was_interrupted(&task->registers);
+  cx_registers *registers = &task->registers;
+  task->was_waiting = was_interrupted(registers);
+  if (CX_WINDS_BACK_EARLY && !task->was_waiting && has_call_at(task, CX_PC(registers))) {
+    task->was_waiting = true; /* or about to */
+    CX_CALL_NUMBER(registers) = CX_NAMED_CALL(registers);
+    CX_PC(registers) += CX_SYSCALL_LENGTH;
+  }
   if (task->was_waiting) wind_back(task);
   return true;
 }
@@ -171,8 +226,8 @@ long cx_task_call(struct cx_task *task, const struct cx_call *call) {
   if (has_entered) wind_back(task);
   task->stop = CX_HELD;
   cx_registers registers = task->registers;
-  cx_aim_call(&registers, call, task->has_our_code ? (uintptr_t)cx_own_call : CX_PC(&registers),
-              has_entered);
+  uintptr_t place = task->has_our_code ? (uintptr_t)cx_own_call : CX_PC(&registers);
+  cx_aim_call(&registers, call, place, has_entered);
   cx_sys(ptrace, PTRACE_GETSIGMASK, task->id, sizeof mask, &mask);
   cx_sys(ptrace, PTRACE_SETSIGMASK, task->id, sizeof all, &all);
   long result = transfer(task, PTRACE_SETREGSET, &registers);
@@ -180,7 +235,13 @@ long cx_task_call(struct cx_task *task, const struct cx_call *call) {
     if (cx_sys(ptrace, PTRACE_SYSCALL, task->id, 0, signal) < 0 || !(stop = await_stop(task)))
       return -ESRCH;
     long returned = 0;
-    if (stop != CALL_STOP || !has_returned(task, &returned)) continue;
+    if (stop != CALL_STOP) continue;
+    if (!has_returned(task, &returned)) {
+      /* At its own instruction, the kernel may have chosen to resume the interrupted call. */
+      cx_aim_call(&registers, call, place, true);
+      if (CX_WINDS_BACK_EARLY) transfer(task, PTRACE_SETREGSET, &registers);
+      continue;
+    }
     cx_sys(ptrace, PTRACE_SETSIGMASK, task->id, sizeof mask, &mask);
     return -returned >= RESTART_FIRST && -returned <= RESTART_LAST ? -EINTR : returned;
   }
@@ -194,12 +255,14 @@ void cx_task_resume_at(struct cx_task *task, const cx_registers *registers) {
 }
 
 void cx_task_resume(struct cx_task *task, int signal) {
+  if (CX_WINDS_BACK_EARLY) leave_failed_call(task, signal);
   if (task->stop == CX_HELD) transfer(task, PTRACE_SETREGSET, &task->registers);
   task->stop = CX_FREE;
   cx_sys(ptrace, PTRACE_CONT, task->id, 0, signal);
 }
 
 bool cx_task_detach(struct cx_task *task) {
+  if (CX_WINDS_BACK_EARLY) leave_failed_call(task, 0);
   transfer(task, PTRACE_SETREGSET, &task->registers);
   return cx_sys(ptrace, PTRACE_DETACH, task->id, 0, 0) == 0;
 }
@@ -269,6 +332,7 @@ bool cx_task_read_call(struct cx_task *task, char *line, size_t size) {
     if (result >= 0) result = cx_sys(pread64, result, line, size - 1, 0);
   }
   line[CX_MAX(result, 0)] = '\0';
+  if (*line >= '0' && *line <= '9') task->may_be_in_handler = false;
   return result > 0;
 }
 

@@ -5,16 +5,19 @@
 #include "libclosurex/intercept/intercept.h"
 
 static void on_call(const siginfo_t *info, ucontext_t *frame) {
-  const struct cx_state *state = cx_state();
+  struct cx_state *state = cx_state();
   bool is_native = info->si_arch == CX_AUDIT_ARCH;
   bool is_knock = CX_FRAME_PC(frame) == (uintptr_t)cx_knock_end;
   struct cx_call call = {.number = info->si_syscall, {CX_FRAME_ARG(frame, 0)}};
   if (info->si_code == CX_FROM_TRACER) call.arg[0] = (uintptr_t)info->si_call_addr;
   if (!is_knock) cx_frame_repeat_call(frame, &call);
   if (!is_native) call.number = -1;
-  if (!is_knock && is_native) cx_frame_divert(frame, cx_gate);
-  if (is_knock || !is_native || state->dispatch.must_end || !state->gate.is_open)
-    state->policy->end(&call, frame);
+  enum cx_return from_gate = cx_frame_come_back(frame, &state->dispatch.diversion);
+  if (from_gate == CX_BACK_SERVED) return;
+  bool ends = is_knock || !is_native || from_gate == CX_BACK_UNSERVED || state->dispatch.must_end ||
+              !state->gate.is_open;
+  if (!is_knock && is_native) cx_frame_divert(frame, ends ? NULL : &state->dispatch.diversion);
+  if (ends) state->policy->end(&call, frame);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -44,6 +47,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 }
 
 static long ask_kernel(void) {
+  if (!CX_CAN_DISPATCH) return -EINVAL;
   return cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON, cx_own_calls_start,
                 cx_own_calls_end - cx_own_calls_start, &cx_state()->dispatch.selector);
 }

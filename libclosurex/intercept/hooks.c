@@ -105,7 +105,7 @@ static void hook_cpu_clocks(const struct cx_library *libc) {
   struct cx_library vdso = cx_vdso();
   uintptr_t own =
       libc->is_executable ? (uintptr_t)static_clock : cx_function_in(libc, "clock_gettime");
-  cx_state()->vdso_clock = (void *)cx_function_in(&vdso, "__vdso_clock_gettime");
+  cx_state()->vdso_clock = (void *)cx_function_in(&vdso, CX_VDSO_NAME("clock_gettime"));
   if (own && (!libc->is_executable || is_libcs_clock(libc, own)) && cx_state()->vdso_clock)
     cx_detour(own, (uintptr_t)get_clock, NULL);
 }

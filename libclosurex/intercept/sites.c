@@ -11,7 +11,7 @@
    CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK | CX_ENDS_TASK | CX_CHANGES_FILE |                \
    CX_MARKS_FILE | CX_LASTING)
 
-enum { STUB_AREA = 6 * CX_PAGE, LONGEST_PATTERN = 16 };
+enum { STUB_AREA = 768 * CX_STUB_SIZE, LONGEST_PATTERN = 64 };
 
 static bool is_retried(long number) {
   uint32_t effects = cx_row_effects(number);
@@ -31,7 +31,7 @@ static bool is_worth_hooking(long number) {
 static uintptr_t map_stub_area(const struct cx_library *libc) {
   static const long steps[] = {1, 2, 4, 8, 16, 24, -16, -24};
   for (size_t i = 0; i < CX_COUNT(steps); i++) {
-    uintptr_t wanted = libc->code.end + steps[i] * 64 * CX_MIB;
+    uintptr_t wanted = libc->code.end + steps[i] * (CX_JUMP_REACH / 32);
     /* Above a static executable lies its heap, which must stay free to grow. */
     if (libc->is_executable)
       wanted = libc->code.start < 64 * CX_MIB ? 16 * CX_PAGE : libc->code.start - 64 * CX_MIB;
@@ -51,8 +51,10 @@ void cx_sites_hook(const struct cx_library *libc) {
   if (!area || cx_patch_write(area, &gate, sizeof gate) < 0) return;
   struct cx_site site = {.call = libc->code.start + LONGEST_PATTERN};
   while (count < CX_COUNT(starts) && cx_find_site(&site, libc->code.end)) {
-    uintptr_t function = cx_function_around(libc, site.start), place = area + count * CX_STUB_SIZE;
-    if (!is_worth_hooking(site.number) || !function || !cx_confirm_site(&site, function) ||
+    struct cx_range function = cx_function_around(libc, site.start);
+    uintptr_t place = area + count * CX_STUB_SIZE;
+    if (!is_worth_hooking(site.number) || !function.start ||
+        !cx_confirm_site(&site, function.start, function.end) ||
         cx_overlap((struct cx_range){site.call, site.call + 1},
                    (struct cx_range){(uintptr_t)cx_own_calls_start, (uintptr_t)cx_knock_end}))
       continue;

@@ -108,7 +108,8 @@ static uint32_t seeded_arc4random(void) {
 }
 
 static long seeded_syscall(long number, word a, word b, word c, word d, word e, word f) {
-  return plain(&(struct cx_call){.number = number, {a, b, c, d, e, f}});
+  return plain(
+      &(struct cx_call){.number = cx_lacks_call(number) ? -1 : number, {a, b, c, d, e, f}});
 }
 
 typedef int timed_function(word, word, word, word);

@@ -5,12 +5,12 @@
 #include "libclosurex/memory/regions.h"
 #include "libclosurex/memory/reserves.h"
 
+#define MAX_PAGES (128 * CX_MIB / CX_PAGE) /* in a block that is counted and cached */
+#define CACHE_PAGES (2 * MAX_PAGES)
+
 enum {
   SLOTS = 256,
-  MAX_PAGES = 32768, /* in a block that is counted and cached */
-  HUGE_PAGE = 512,
   WORTH_PARKING = 6, /* pages, whose faults cost more than two mremap calls */
-  CACHE_PAGES = 65536,
   LEAN_PAGES = 32,
   LEAN_USES = 8,
   STALE_RUNS = 4096,
@@ -210,15 +210,15 @@ static size_t count_group(struct cx_block *block, size_t first, const uint64_t *
     resident++;
   }
   block->resident += fresh;
-  return may_be_huge && resident == count ? fresh == HUGE_PAGE : fresh;
+  return may_be_huge && resident == count ? fresh == CX_HUGE_PAGES : fresh;
 }
 
 static bool count_part(struct cx_range part, void *context) {
   struct cx_block *block = context;
   size_t huge = block->small_pages ? 0 : cx_state()->regions->huge_pages;
-  size_t base = block->range.start / CX_PAGE, group = huge ? huge : HUGE_PAGE;
+  size_t base = block->range.start / CX_PAGE, group = huge ? huge : CX_HUGE_PAGES;
   for (size_t page = part.start / CX_PAGE - base, last = part.end / CX_PAGE - base; page < last;) {
-    size_t batch = CX_MIN(last - page, CX_PAGEMAP_BATCH - (base + page) % HUGE_PAGE);
+    size_t batch = CX_MIN(last - page, CX_PAGEMAP_BATCH - (base + page) % group % CX_PAGEMAP_BATCH);
     const uint64_t *bits = cx_pagemap_read(block->range.start + page * CX_PAGE, batch);
     if (!bits) return false;
     for (size_t end = page + batch, count = 0; page < end; page += count, bits += count) {
@@ -233,7 +233,7 @@ static bool count_part(struct cx_range part, void *context) {
 void cx_block_count(struct cx_block *block) {
   if (block->kind == CX_BLOCK_PLAIN || block->resident == pages_of(block)) return;
   bool is_sparse =
-      block->kind == CX_BLOCK_COUNTED && pages_of(block) > HUGE_PAGE && cx_pagemap_can_skip();
+      block->kind == CX_BLOCK_COUNTED && pages_of(block) > CX_HUGE_PAGES && cx_pagemap_can_skip();
   if (!(is_sparse ? cx_pagemap_each_part(block->range, count_part, block)
                   : count_part(block->range, block)))
     cx_note(CX_NOTE_STRAY);

@@ -12,26 +12,27 @@ struct check {
   uintptr_t covered; /* the regions up to here have been seen in the runner */
 };
 
-static bool compare_page(uintptr_t address, uint64_t bits, void *context) {
-  const struct check *check = context;
-  char theirs[CX_PAGE];
+static bool compare_part(const struct check *check, uintptr_t address) {
+  char theirs[CX_LEAST_PAGE];
   const struct cx_region *region = cx_region_from(address);
   uint64_t own = 0;
-  (void)bits;
   if (cx_sys(pread64, check->memory, theirs, sizeof theirs, address) != sizeof theirs)
     return cx_differs("the page at 0x%lx cannot be read", address);
   /* Reading below our own stack would grow it. */
-  bool absent = region->stack && cx_sys(mincore, address, CX_PAGE, &own) < 0;
-  static const char zeros[CX_PAGE];
+  bool absent = region->stack && cx_sys(mincore, cx_page_down(address), CX_PAGE, &own) < 0;
+  static const char zeros[sizeof theirs];
   const char *ours = absent ? zeros : (const char *)address;
-  for (size_t at = 0; (at += cx_common(theirs + at, ours + at, CX_PAGE - at)) < CX_PAGE; at++)
+  for (size_t at = 0; (at += cx_common(theirs + at, ours + at, sizeof theirs - at)) < sizeof theirs;
+       at++)
     if (!cx_is_kept((struct cx_range){address + at, address + at + 1}))
       return cx_differs("the byte at 0x%lx", address + at);
   return true;
 }
 
 static bool compare_if_private(uintptr_t address, uint64_t bits, void *context) {
-  return bits & CX_PAGE_FILE || compare_page(address, bits, context);
+  for (size_t at = 0; at < CX_PAGE && !(bits & CX_PAGE_FILE); at += CX_LEAST_PAGE)
+    if (!compare_part(context, address + at)) return false;
+  return true;
 }
 
 /* Pages that either process has, but for those that both take from a file. */

@@ -175,6 +175,7 @@ struct cx_outcome cx_hot_restore(void) {
   for (struct cx_page *page = hot->pages; page < hot->pages + hot->count; page++) {
     if (page->kept ? cx_reset_around_kept(page->address, page->clean)
                    : cx_reset_page((void *)page->address, page->clean, state->has_wide_vectors)) {
+      if (page->is_code) cx_publish_code(page->address, CX_PAGE);
       page->idle = 0;
       state->run.pages_changed++;
     } else if (page->idle < UINT16_MAX) {

@@ -82,6 +82,7 @@ static bool add_damage(struct cx_damage damage, const struct cx_region *region) 
 }
 
 static bool note_change(uintptr_t start, size_t size, bool reshaped) {
+  start = CX_UNTAGGED(start);
   if (start >= CX_USER_END || size >= CX_USER_END) return true; /* the kernel refuses it */
   struct cx_range range = {cx_page_down(start), cx_page_up(start + CX_MAX(size, 1UL))};
   if (cx_overlap(range, cx_own_addresses())) return false;

@@ -103,12 +103,12 @@ static size_t read_huge_page_policy(void) {
   char policy[64], path[96];
   bool always =
       cx_read_file(THP "enabled", policy, sizeof policy) < 0 || cx_find(policy, "[always]");
-  for (size_t pages = 2; pages < 512; pages *= 2) {
-    cx_format(path, THP "hugepages-%lukB/enabled", pages * 4);
+  for (size_t pages = 2; pages < CX_HUGE_PAGES; pages *= 2) {
+    cx_format(path, THP "hugepages-%lukB/enabled", pages * CX_PAGE / 1024);
     cx_read_file(path, policy, sizeof policy);
     if (cx_find(policy, "[always]") || (always && cx_find(policy, "[inherit]"))) return pages;
   }
-  return always ? 512 : 0;
+  return always ? CX_HUGE_PAGES : 0;
 }
 
 struct cx_outcome cx_regions_read(void) {

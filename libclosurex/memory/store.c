@@ -5,7 +5,7 @@
 #include "libclosurex/memory/pagemap.h"
 #include "libclosurex/memory/regions.h"
 
-enum { CAPACITY = 32768 };
+#define MOST_BYTES (128 * CX_MIB)
 
 struct cx_store {
   struct cx_range copies; /* as far as this process has mapped them */
@@ -17,7 +17,7 @@ struct cx_outcome cx_store_prepare(void) {
   struct cx_store *store = CX_CREATE(store);
   if (!store) return cx_need_memory(false);
   rlim_t room = CX_MIN(cx_limit(RLIMIT_AS), cx_limit(RLIMIT_DATA));
-  store->capacity = CX_MIN(room / 32 / CX_PAGE, (size_t)CAPACITY);
+  store->capacity = CX_MIN(room / 32, MOST_BYTES) / CX_PAGE;
   uintptr_t copies = (uintptr_t)cx_allocate_window(store->capacity * CX_PAGE);
   store->copies = (struct cx_range){copies, copies + CX_PAGE};
   store->index = cx_allocate(2 * store->capacity * sizeof *store->index, false);
@@ -35,11 +35,11 @@ void cx_store_tidy(void) {
 }
 
 bool cx_store_reach(const char *clean) {
-  enum { STEP = 16 * CX_PAGE };
+  const size_t step = 16 * CX_PAGE;
   struct cx_store *store = cx_state()->store;
   uintptr_t end = store->copies.start + store->capacity * CX_PAGE;
   return (uintptr_t)clean < store->copies.end ||
-         cx_widen_window(&store->copies, CX_MIN((uintptr_t)clean + STEP, end));
+         cx_widen_window(&store->copies, CX_MIN((uintptr_t)clean + step, end));
 }
 
 static struct cx_page *entry_for(const struct cx_store *store, uintptr_t address) {
@@ -61,7 +61,10 @@ static bool fill_in(struct cx_store *store, struct cx_page *page) {
   if (!region || !bits) return false;
   bool untouched = !(*bits & (CX_PAGE_PRESENT | CX_PAGE_SWAPPED)) || *bits & CX_PAGE_FILE;
   bool kept = cx_is_kept((struct cx_range){address, address + CX_PAGE});
-  *page = (struct cx_page){.address = address, .droppable = untouched && !kept, .kept = kept};
+  *page = (struct cx_page){.address = address,
+                           .droppable = untouched && !kept,
+                           .kept = kept,
+                           .is_code = region->rights & PROT_EXEC};
   if (page->droppable && region->anonymous) return true;
   if (store->count == store->capacity) return false;
   /* We could not survive reading a guard page, which Linux 6.13 does not mark as one. */

@@ -39,7 +39,8 @@ bool cx_sealed_prepare(void) {
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     if (cx_region_is_foreign_shared(region)) return false;
   struct cx_sealed *sealed = cx_uses(CX_SEALING) && cx_uses(CX_HOOKS) ? CX_CREATE(sealed) : NULL;
-  if (!sealed || cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) < 0) return false;
+  if (!sealed || !CX_CAN_DISPATCH || cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_OFF) < 0)
+    return false;
   sealed->frame_mask = *cx_frame_mask(cx_state()->frame);
   sealed->frame_stack = cx_state()->frame->uc_stack;
   sealed->may_be_quiet = may_be_quiet(cx_state()->frame);

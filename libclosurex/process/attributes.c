@@ -1,7 +1,6 @@
 /* The process's attributes: working folder, umask, resource limits, name and the like. */
 #include <linux/futex.h>
 #include <linux/seccomp.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 
 #include "libclosurex/core/remote.h"
@@ -35,7 +34,7 @@ static struct cx_outcome save(void) {
     if (cx_sys(prlimit64, 0, resource, NULL, &saved->limits[resource]) < 0)
       cx_sys(getrlimit, resource, &saved->limits[resource]);
   cx_sys(get_robust_list, 0, &saved->robust_mutexes, &(size_t){0});
-  saved->has_spare_register = getauxval(AT_HWCAP2) & CX_HAS_SPARE_REGISTER;
+  saved->has_spare_register = cx_has_spare_register();
   saved->group = cx_sys(getpgid, 0);
   saved->session = cx_sys(getsid, 0);
   saved->death_signal = SIGKILL;
@@ -159,7 +158,7 @@ static struct cx_outcome restore(void) {
 
 /* Compares the line that starts with `key`, or with no key the whole file. */
 static void compare_text(const char *file, const char *key) {
-  char path[64], theirs[CX_PAGE], ours[CX_PAGE];
+  char path[64], theirs[CX_LEAST_PAGE], ours[CX_LEAST_PAGE];
   cx_read_file(cx_runner_file(file).text, theirs, sizeof theirs);
   cx_format(path, "/proc/self/%s", file);
   cx_read_file(path, ours, sizeof ours);

@@ -3,8 +3,8 @@
 
 #include "libclosurex/process/stopping.h"
 
-#define PARKING_STACK (2 * CX_PAGE)
-#define THREAD_STACK (12 * CX_PAGE) /* the rest is for a traced start-up's signal frames */
+#define PARKING_STACK (2 * CX_LEAST_PAGE)
+#define THREAD_STACK (12 * CX_LEAST_PAGE) /* the rest is for a traced start-up's signal frames */
 
 enum { YIELDS = 50, NAP_MICROS = 100 };
 

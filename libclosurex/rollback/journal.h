@@ -16,7 +16,7 @@
 #define CX_JOURNAL_FORMAT "closurex journal 2"
 #define CX_JOURNAL_MOST_BYTES CX_GIB
 
-enum { CX_JOURNAL_MOST_ENTRIES = 100000, CX_LARGEST_XATTR = 16384, CX_LEDGER_SIZE = CX_PAGE };
+enum { CX_JOURNAL_MOST_ENTRIES = 100000, CX_LARGEST_XATTR = 16384, CX_LEDGER_SIZE = CX_LEAST_PAGE };
 enum { CX_JOURNAL_FOLDER = CX_JOURNAL_PATH + 64, CX_MOST_GAPS = 64 };
 /* The bytes of the log on which a journal's owner and its guardian hold locks. */
 enum cx_journal_role { CX_JOURNAL_OWNER, CX_JOURNAL_GUARDIAN };

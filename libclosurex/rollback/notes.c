@@ -151,7 +151,7 @@ static long add_with_contents(struct cx_entry *entry, const char *path) {
 }
 
 static long add_xattrs(const struct cx_target *target, bool even_if_none) {
-  char names[CX_PAGE], value[CX_LARGEST_XATTR];
+  char names[CX_LEAST_PAGE], value[CX_LARGEST_XATTR];
   struct cx_entry entry;
   long length = cx_sys(llistxattr, target->path, names, sizeof names), result = 0;
   if (length == -EOPNOTSUPP || (!length && !even_if_none)) return 0;

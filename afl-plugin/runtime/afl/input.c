@@ -132,7 +132,7 @@ static bool has_room(void) { return cx_limit(RLIMIT_FSIZE) >= AFL_MAX_INPUT; }
 static bool has_delivery_calls(void) {
   static const short numbers[] = {SYS_ftruncate, SYS_lseek, SYS_lstat, SYS_pwrite64, SYS_unlink};
   for (size_t i = 0; i < CX_COUNT(numbers); i++) {
-    long result = cx_syscall(numbers[i], -1, 0, 0, 0, 0, 0);
+    long result = cx_any_syscall(numbers[i], -1, 0, 0, 0, 0, 0);
     if (result != -EBADF && result != -EFAULT) return false;
   }
   return true;

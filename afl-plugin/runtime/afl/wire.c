@@ -66,10 +66,10 @@ struct cx_outcome wire_prepare(void) {
   self->status = (int)cx_hide_fd(cx_sys(dup, AFL_STATUS_FD));
   if (self->control < 0 || self->status < 0)
     return cx_must_fork("hiding a descriptor", -EMFILE, "raise ulimit -n");
-  if (cx_limit(RLIMIT_FSIZE) < CX_PAGE)
+  if (cx_limit(RLIMIT_FSIZE) < CX_LEAST_PAGE)
     return cx_must_fork("making a memory file", -EFBIG, "raise ulimit -f");
   long result = self->file = (int)cx_hide_fd(cx_sys(memfd_create, "closurex", 0));
-  if (result >= 0) result = cx_sys(ftruncate, self->file, CX_PAGE);
+  if (result >= 0) result = cx_sys(ftruncate, self->file, CX_LEAST_PAGE);
   if (result >= 0)
     result = cx_sys(mmap, page, CX_PAGE, CX_READ_WRITE, MAP_SHARED | MAP_FIXED, self->file, 0);
   CX_TRY(cx_need("memfd_create", result));

@@ -83,7 +83,7 @@ static bool next_message(struct cx_message *message) {
 }
 
 static void show(int link, bool is_sent, const uint8_t *data, size_t size) {
-  char line[CX_PAGE] = "";
+  char line[CX_LEAST_PAGE] = "";
   if (!self->shows_exchange) return;
   if (link) cx_format(line, "%d", link + 1);
   cx_append(line, sizeof line, is_sent ? "> " : "< ");

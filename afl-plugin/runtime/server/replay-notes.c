@@ -33,7 +33,7 @@ static bool affects_replay(const char *entry) {
 }
 
 static bool collect(struct notes *notes, const struct settings *settings) {
-  char folder[CX_PAGE] = "", target[CX_PAGE] = "";
+  char folder[CX_LEAST_PAGE] = "", target[CX_LEAST_PAGE] = "";
   cx_sys(getcwd, folder, sizeof folder);
   cx_sys(readlink, "/proc/self/exe", target, sizeof target - 1);
   bool fits = add(notes, "cwd", folder) && add(notes, "target", target);

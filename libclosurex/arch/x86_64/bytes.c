@@ -2,32 +2,14 @@
 #include <cpuid.h>
 #include <emmintrin.h>
 
-#include "libclosurex/arch/cpu.h"
+#include "libclosurex/arch/chunks.h"
 
 void cx_copy(void *to, const void *from, size_t size) {
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
-void cx_zero(void *to, size_t size) {
-  __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
-}
-
-/* The compiler calls these three for large initialisers and assignments. */
-__attribute__((visibility("hidden"))) void *memcpy(void *to, const void *from, size_t size) {
-  cx_copy(to, from, size);
-  return to;
-}
-
-__attribute__((visibility("hidden"))) void *memmove(void *to, const void *from, size_t size) {
-  if ((uintptr_t)to - (uintptr_t)from >= size) return memcpy(to, from, size);
-  while (size--) ((volatile char *)to)[size] = ((const char *)from)[size];
-  return to;
-}
-
-__attribute__((visibility("hidden"))) void *memset(void *to, int byte, size_t size) {
-  void *at = to;
-  __asm__ volatile("rep stosb" : "+D"(at), "+c"(size) : "a"(byte) : "memory");
-  return to;
+void cx_fill(void *to, int byte, size_t size) {
+  __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(byte) : "memory");
 }
 
 static bool is_zero(__m128i bits) {
@@ -42,24 +24,6 @@ size_t cx_common(const void *left, const void *right, size_t size) {
     at += sizeof(__m128i);
   while (at < size && a[at] == b[at]) at++;
   return at;
-}
-
-typedef uint64_t lanes __attribute__((vector_size(32)));
-enum { CHUNK = 8, VECTORS = CX_PAGE / sizeof(lanes) };
-
-/* Most of a hot page is unchanged, so it is compared in chunks and only those that differ are
- * stored. That is as fast as copying, and tells which pages are worth keeping hot. */
-__attribute__((always_inline)) static inline bool reset_chunks(lanes *live, const lanes *clean) {
-  bool differed = false;
-  for (size_t at = 0; at < VECTORS; at += CHUNK) {
-    lanes difference = {0};
-    for (size_t i = 0; i < CHUNK; i++)
-      difference |= clean ? live[at + i] ^ clean[at + i] : live[at + i];
-    if (!(difference[0] | difference[1] | difference[2] | difference[3])) continue;
-    for (size_t i = 0; i < CHUNK; i++) live[at + i] = clean ? clean[at + i] : (lanes){0};
-    differed = true;
-  }
-  return differed;
 }
 
 __attribute__((target("avx2"))) static bool reset_with_avx2(void *page, const void *clean) {

@@ -2,15 +2,7 @@
 #include <errno.h>
 
 #include "libclosurex/arch/x86_64/decode.h"
-
-#define FIELD_AT(field, offset) _Static_assert(offsetof(struct cx_gate, field) == (offset), #offset)
-FIELD_AT(is_open, CX_GATE_OPEN);
-FIELD_AT(notes, CX_GATE_NOTES);
-FIELD_AT(stack, CX_GATE_STACK);
-FIELD_AT(program_stack, CX_GATE_PROGRAM_STACK);
-FIELD_AT(hook, CX_GATE_HOOK);
-FIELD_AT(wrapping, CX_GATE_WRAPPING);
-_Static_assert(sizeof(struct cx_call) == 72, "the room that the gate leaves for it");
+#include "libclosurex/arch/x86_64/frame.h"
 
 enum {
   FAR_JUMP = 14,
@@ -126,11 +118,11 @@ bool cx_find_site(struct cx_site *site, uintptr_t end) {
   return false;
 }
 
-bool cx_confirm_site(const struct cx_site *site, uintptr_t function) {
+bool cx_confirm_site(const struct cx_site *site, uintptr_t function, uintptr_t end) {
   size_t length = 1;
   for (; function < site->start && length; function += length)
     length = cx_decode((const uint8_t *)function).length;
-  return function == site->start;
+  return function == site->start && site->call < end;
 }
 
 static bool put_read_preamble(struct cx_code *stub, const uint8_t *call) {
@@ -192,6 +184,18 @@ void cx_frame_repeat_call(ucontext_t *frame, const struct cx_call *call) {
   CX_FRAME_PC(frame) -= CX_SYSCALL_LENGTH;
 }
 
+/* The instruction itself changes the registers that the gate needs. */
+void cx_frame_divert(ucontext_t *frame, struct cx_diversion *room) {
+  (void)room;
+  frame->uc_mcontext.gregs[REG_RCX] = (greg_t)CX_FRAME_PC(frame);
+  CX_FRAME_PC(frame) = (uintptr_t)cx_gate;
+}
+
+enum cx_return cx_frame_come_back(ucontext_t *frame, const struct cx_diversion *room) {
+  (void)frame, (void)room;
+  return CX_NOT_BACK;
+}
+
 void cx_frame_skip_call(ucontext_t *frame, long result) {
   if (CX_FRAME_PC(frame) == (uintptr_t)cx_gate)
     CX_FRAME_PC(frame) = frame->uc_mcontext.gregs[REG_RCX];
@@ -199,8 +203,8 @@ void cx_frame_skip_call(ucontext_t *frame, long result) {
   CX_FRAME_RESULT(frame) = result;
 }
 
-_Static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == CX_FRAME_REGISTERS, "gate.h");
-_Static_assert(offsetof(ucontext_t, uc_mcontext.fpregs) == CX_FRAME_FPU, "gate.h");
+_Static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == CX_FRAME_REGISTERS, "frame.h");
+_Static_assert(offsetof(ucontext_t, uc_mcontext.fpregs) == CX_FRAME_FPU, "frame.h");
 
 /* A jump needs a register, and a system call leaves its return address in this one. */
 bool cx_can_enter_at_once(const ucontext_t *frame) {

@@ -1,7 +1,8 @@
 /* What C cannot say: system call instructions, stack switches and the gate. See arch/cpu.h. */
 #include <asm/unistd.h>
 
-#include "libclosurex/arch/x86_64/gate.h"
+#include "libclosurex/arch/gate.h"
+#include "libclosurex/arch/x86_64/frame.h"
 
 .macro label name
   .globl \name

@@ -3,13 +3,16 @@
 #define LIBCLOSUREX_ARCH_X86_64_MACHINE_H
 
 #include <linux/audit.h>
-
-#include "libclosurex/arch/x86_64/gate.h"
+#include <sys/auxv.h>
 
 #define CX_CALL_NUMBERS "libclosurex/arch/x86_64/numbers.def"
 #define CX_PAGE 4096UL
 #define CX_USER_END 0x7ffffffff000UL
+#define CX_UNTAGGED(address) (address)
+#define CX_JUMP_REACH (1L << 31)
+#define CX_VDSO_NAME(name) "__vdso_" name
 #define CX_SYSCALL_LENGTH 2
+#define CX_SYSCALL_CODE 0x050f
 #define CX_RED_ZONE 128
 #define CX_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define CX_LARGE_FILE 0x8000 /* which the kernel adds to every open's flags */
@@ -18,7 +21,7 @@
 #define CX_MSAN_ORIGINS(address) (CX_MSAN_SHADOW(address) + 0x100000000000)
 
 enum { CX_CODE_SIZE = 96, CX_STUB_SIZE = 32, CX_NEAR_JUMP = 5, CX_KEPT_REGISTERS = 6 };
-enum { CX_ARCH_SET_FIRST = 0x1001, CX_ARCH_SET_LAST, CX_ARCH_GET_FIRST, CX_ARCH_GET_LAST };
+enum { CX_FIRST_LACKED_CALL = 0, CX_LACKED_CALLS = 0, CX_CAN_DISPATCH = true };
 
 /* The body of a naked function whose code is written later. */
 #define CX_ROOM_FOR_CODE __asm__(".fill %c0, 1, 0xcc" : : "i"(CX_CODE_SIZE))
@@ -31,9 +34,11 @@ static inline uintptr_t cx_thread_pointer(void) {
 
 static inline uint64_t cx_cycles(void) { return __builtin_ia32_rdtsc(); }
 
-/* A register that no signal frame holds, and that a program can set with no call if AT_HWCAP2 has
- * this bit. */
-enum { CX_HAS_SPARE_REGISTER = 2 };
+/* The instruction cache follows stores by itself. */
+static inline void cx_publish_code(uintptr_t start, size_t size) { (void)start, (void)size; }
+
+/* A register that no signal frame holds, and that a program can set with no call. */
+static inline bool cx_has_spare_register(void) { return getauxval(AT_HWCAP2) & 2; }
 
 static inline void cx_set_spare_register(uintptr_t base) {
   __asm__ volatile("wrgsbase %0" : : "r"(base));
@@ -70,13 +75,8 @@ static inline uint32_t cx_key_rights(void) {
 
 /* Code that is executable can be read, and the two bytes lie on one page but by rare chance. */
 static inline bool cx_is_after_call(uintptr_t pc) {
-  return pc % CX_PAGE < CX_SYSCALL_LENGTH || *(const uint16_t *)(pc - CX_SYSCALL_LENGTH) == 0x050f;
-}
-
-/* For a frame that is at a system call's instruction: it goes through `gate` first. */
-static inline void cx_frame_divert(ucontext_t *frame, void (*gate)(void)) {
-  frame->uc_mcontext.gregs[REG_RCX] = (greg_t)CX_FRAME_PC(frame);
-  CX_FRAME_PC(frame) = (uintptr_t)gate;
+  return pc % CX_PAGE < CX_SYSCALL_LENGTH ||
+         *(const uint16_t *)(pc - CX_SYSCALL_LENGTH) == CX_SYSCALL_CODE;
 }
 
 #endif

@@ -2,12 +2,9 @@
 #ifndef LIBCLOSUREX_ARCH_X86_64_REGISTERS_H
 #define LIBCLOSUREX_ARCH_X86_64_REGISTERS_H
 
-#include <sys/ptrace.h>
-#include <sys/user.h>
-
-#include "libclosurex/arch/cpu.h"
-
 #define CX_FIRST_FOREIGN_CALL 0x40000000 /* x32's, which share our architecture's number */
+
+enum { CX_WINDS_BACK_EARLY = false };
 
 typedef struct user_regs_struct cx_registers;
 typedef struct user_fpregs_struct cx_vector_registers;
@@ -17,6 +14,12 @@ typedef struct user_fpregs_struct cx_vector_registers;
 /* The call that the task is in, or -1. */
 #define CX_CALL_NUMBER(registers) (*(long long *)&(registers)->orig_rax)
 #define CX_CALL_RESULT(registers) (*(long long *)&(registers)->rax)
+#define CX_NAMED_CALL(registers) CX_CALL_NUMBER(registers)
+
+/* With PTRACE_GETREGSET or PTRACE_SETREGSET. */
+static inline long cx_transfer_registers(pid_t id, int request, cx_registers *at) {
+  return cx_transfer_set(id, request, NT_PRSTATUS, at, sizeof *at);
+}
 
 static inline struct cx_call cx_call_in(const cx_registers *at) {
   return (struct cx_call){.number = (long)at->orig_rax,

@@ -41,7 +41,7 @@ static void place_or_close(const struct cx_channel *end, int made) {
 }
 
 void cx_pipe_renew(struct cx_channel *channel) {
-  enum { USUAL_SIZE = 16 * CX_PAGE };
+  const long usual_size = 16 * CX_PAGE;
   const struct cx_channel *reader = reads(channel) ? channel : channel->peer;
   const struct cx_channel *writer = reads(channel) ? channel->peer : channel;
   int ends[2] = {-1, -1};
@@ -50,7 +50,7 @@ void cx_pipe_renew(struct cx_channel *channel) {
     cx_channel_place(channel, result);
     return;
   }
-  if (channel->pipe_size != USUAL_SIZE) cx_sys(fcntl, ends[1], F_SETPIPE_SZ, channel->pipe_size);
+  if (channel->pipe_size != usual_size) cx_sys(fcntl, ends[1], F_SETPIPE_SZ, channel->pipe_size);
   if (reader) cx_content_refill(reader, ends[1]);
   place_or_close(reader, ends[0]);
   place_or_close(writer, ends[1]);
