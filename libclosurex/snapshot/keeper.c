@@ -190,8 +190,9 @@ long cx_keeper_fork(void) {
   state->generation = state->shared->generation;
 
   int64_t start = cx_micros();
+  /* CPUs differ on which of the last two arguments is the id's place. */
   long pid = cx_sys(clone, CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD, NULL, NULL,
-                    state->thread_id);
+                    state->thread_id, state->thread_id);
   if (pid == 0) {
     finish_fork(keeper);
   } else if (pid > 0) {
