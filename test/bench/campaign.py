@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import signal
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator, Optional
 
-from bench import memory
+from bench import edges, memory, namespace
 from bench.builds import clean_environment
 from bench.errors import BenchError
 from bench.results import Sample
@@ -42,6 +44,9 @@ class Campaign:
     descriptors: tuple[int, ...] = ()
     # Whether `closurex fuzz` starts the instances, each in its sandbox.
     sandboxed: bool = False
+    in_namespace: bool = True
+    # The command that afterwards counts the edges of the queue, if any.
+    judge: Optional[list[str]] = None
 
 
 @dataclass(frozen=True)
@@ -129,20 +134,23 @@ def started(
         fuzzer = [str(CLOSUREX), "fuzz", "--no-triage", "-j", str(campaign.instances)]
         del environment["AFL_NO_AFFINITY"]
     fuzzer += ["-i", str(campaign.seeds), "-o", "out", *options, *campaign.options]
+    launcher = [*(namespace.launcher() if campaign.in_namespace else ()), *campaign.launcher]
     with open(folder / "log", "wb") as log:
         process = subprocess.Popen(
-            ["taskset", "-c", str(core), *campaign.launcher, *fuzzer, "--", *campaign.command],
+            ["taskset", "-c", str(core), *launcher, *fuzzer, "--", *campaign.command],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
+            start_new_session=True,
             pass_fds=campaign.descriptors,
         )
     try:
         yield Instance(process, folder)
     finally:
-        process.terminate()
+        if process.poll() is None:  # unshare passes no signal on.
+            os.killpg(process.pid, signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
             process.wait(5)
         process.kill()
@@ -182,6 +190,8 @@ def run(campaign: Campaign, seconds: int, seed: int, cores: list[int], folder: P
         instances = start_all(stack, campaign, options, cores[: campaign.instances], folder)
         try:
             sample = observe(instances, seconds, campaign.measure_memory)
+            if campaign.judge:
+                sample.edges_reached = edges.reached(campaign.judge, instances[0].output / "queue")
         except BenchError as error:
             sample = Sample(error=str(error))
     return sample

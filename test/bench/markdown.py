@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Callable, Optional
 
 from bench.results import CLOSUREX, EVERYTHING_ON, FORK, PERSISTENT, Row, Sample, Table
@@ -15,6 +15,7 @@ from bench.summary import (
     paired_ratios,
     ratio,
     share_in_place,
+    share_of_own_work,
     spread,
     summarize,
 )
@@ -55,17 +56,29 @@ def side_by_side(row: Row, show: Callable[[Summary], str]) -> str:
     return " / ".join(show(summary) if summary else "-" for summary in summaries)
 
 
+def count(rounds: list[float]) -> str:
+    if not rounds:
+        return "-"
+    return f"{median(rounds):,.0f}" + (f" ±{spread(rounds):.0%}" if len(rounds) > 1 else "")
+
+
+def mean_cell(mean: Optional[float], measured: int, rows: int) -> str:
+    return f"**{times(mean)}**" + (f" ({measured} of {rows})" if measured < rows else "")
+
+
 def mean_cells(title: str, rows: list[Row]) -> list[str]:
-    cells = [title, "", "", ""]
-    for baseline in (FORK, PERSISTENT):
-        mean, count = mean_ratio(rows, CLOSUREX, baseline)
-        partial = f" ({count} of {len(rows)})" if count < len(rows) else ""
-        cells.append(f"**{times(mean)}**{partial}")
-    return cells
+    means = (mean_ratio(rows, CLOSUREX, baseline) for baseline in (FORK, PERSISTENT))
+    return [title, "", "", "", *(mean_cell(*mean, len(rows)) for mean in means)]
+
+
+def own_work(row: Row) -> str:
+    share = share_of_own_work(row.columns[CLOSUREX])
+    return "-" if share is None else f"{share:.0%}"
 
 
 def three_ways(table: Table, extras: dict[str, Callable[[Row], str]]) -> list[str]:
     """The fork server, persistent mode and ClosureX, then the columns in `extras`."""
+    extras = {"own work": own_work, **extras}
     rows = []
     for name, row in table.items():
         speeds = [speed(row.columns[each]) + BROKEN * is_broken(row, each) for each in COLUMNS]
@@ -75,6 +88,11 @@ def three_ways(table: Table, extras: dict[str, Callable[[Row], str]]) -> list[st
     sound = [row for row in table.values() if not is_broken(row, PERSISTENT)]
     if 0 < len(sound) < len(table):
         means.append(mean_cells(f"the {len(sound)} where persistent mode works", sound))
+    middle = [
+        [value for row in table.values() if (value := ratio(row, CLOSUREX, baseline))]
+        for baseline in (FORK, PERSISTENT)
+    ]
+    means.append(["median", "", "", "", *(times(median(each) if each else None) for each in middle)])
     rows += [cells + [""] * len(extras) for cells in means]
     header = ["execs/s", *COLUMNS, f"× {FORK}", f"× {PERSISTENT}", *extras]
     lines = grid(header, rows) + ["", f"Figures in threes are {' / '.join(COLUMNS)}."]
@@ -83,12 +101,47 @@ def three_ways(table: Table, extras: dict[str, Callable[[Row], str]]) -> list[st
     return lines
 
 
+def stability(row: Row) -> str:
+    return side_by_side(row, lambda each: f"{each.stability:.1f}")
+
+
 def campaigns(table: Table) -> list[str]:
     extras: dict[str, Callable[[Row], str]] = {
-        "stability, %": lambda row: side_by_side(row, lambda each: f"{each.stability:.1f}"),
+        "stability, %": stability,
         "edges": lambda row: side_by_side(row, lambda each: f"{each.edges:.0f}"),
     }
     return three_ways(table, extras)
+
+
+def edges_reached(table: Table) -> list[str]:
+    """What the queues reach in the fork server's build."""
+    rows = []
+    gains: dict[str, list[float]] = {FORK: [], PERSISTENT: []}
+    for name, row in table.items():
+        counts = {
+            column: [float(sample.edges_reached) for sample in samples]
+            for column, samples in row.columns.items()
+            if all(sample.edges_reached for sample in samples)
+        }
+        cells = [name, *(count(counts.get(column, [])) for column in COLUMNS)]
+        for baseline, found in gains.items():
+            if is_known := bool(counts.get(CLOSUREX) and counts.get(baseline)):
+                found.append(median(counts[CLOSUREX]) / median(counts[baseline]))
+            cells.append(times(found[-1] if is_known else None))
+        rows.append(cells)
+    means = [
+        mean_cell(geometric_mean(found) if found else None, len(found), len(table))
+        for found in gains.values()
+    ]
+    rows.append(["geometric mean of edges", "", "", "", *means])
+    return grid(["edges reached", *COLUMNS, f"× {FORK}", f"× {PERSISTENT}"], rows)
+
+
+def judged(table: Table) -> list[str]:
+    """Campaigns whose edges the fork server's build has counted."""
+    speeds = three_ways(table, {"stability, %": stability})
+    is_counted = any(each.edges_reached for row in table.values() for each in row.columns[FORK])
+    return [*speeds, "", *edges_reached(table)] if is_counted else campaigns(table)
 
 
 def replays(table: Table) -> list[str]:

@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from bench import baseline, campaign, slices
+from bench import baseline, campaign, namespace, slices
 from bench.plans import Plan
 from bench.results import Row, Sample
 from support.paths import ROOT
@@ -66,5 +66,6 @@ def describe_machine() -> dict[str, str]:
         "CPU": first_match(r"model name\s*: (.+)", "cat", "/proc/cpuinfo"),
         "cores": str(os.cpu_count()),
         "files on": first_match(r"(\S+)\s*$", "df", "--output=fstype", gettempdir()),
+        "pid namespace": "yes" if namespace.launcher() else "not allowed",
         "date": date.today().isoformat(),
     }

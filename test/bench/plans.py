@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Callable
 
-from bench import baseline, corpus, memory
+from bench import baseline, corpus, memory, namespace
 from bench.builds import Builder, Target
 from bench.campaign import Campaign
+from bench.errors import BenchError
 from bench.results import BASELINE, CLOSUREX, FORK, INSIDE, OUTSIDE, PERSISTENT, Row
 from support.paths import MUTATOR, ROOT
 
@@ -16,8 +17,6 @@ KINDS = {FORK: "afl", PERSISTENT: "persistent", CLOSUREX: "closurex"}
 ASAN = "-asan"
 POLICIES = ("none", "balanced", "aggressive", "upper-quartile")
 NO_MUTATOR = "no mutator"
-# As in a container: afl-fuzz is process 1, and the target's processes have small ids.
-PID_NAMESPACE = ("unshare", "--map-current-user", "--pid", "--mount-proc", "--kill-child")
 SQL_DICTIONARY = ROOT / "harness-template" / "sqlite" / "sql.dict"
 
 
@@ -86,6 +85,13 @@ def program(planner: Planner, name: str, suffix: str = "") -> Plan:
     return Plan(campaigns, Row({}, source=targets[FORK].source))
 
 
+def judged_program(planner: Planner, name: str) -> Plan:
+    plan = program(planner, name)
+    judge = plan.campaigns[FORK].command
+    plan.campaigns = {column: replace(each, judge=judge) for column, each in plan.campaigns.items()}
+    return plan
+
+
 def program_on_corpus(planner: Planner, name: str, suffix: str = "") -> Plan:
     plan = program(planner, name, suffix)
     inputs = planner.corpus(name)
@@ -118,8 +124,10 @@ def against_baseline(planner: Planner, name: str) -> Plan:
 
 
 def in_namespace(planner: Planner, name: str) -> Plan:
-    outside = planner.on_corpus("closurex", name)
-    campaigns = {OUTSIDE: outside, INSIDE: replace(outside, launcher=PID_NAMESPACE)}
+    if not namespace.launcher():
+        raise BenchError("unshare can make no pid namespace here; leave out the table 'namespace'")
+    inside = planner.on_corpus("closurex", name)
+    campaigns = {OUTSIDE: replace(inside, in_namespace=False), INSIDE: inside}
     return Plan(campaigns, Row({}, source=planner.build("closurex", name).source), sliced=True)
 
 

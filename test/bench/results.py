@@ -30,6 +30,8 @@ class Sample:
     memory_kib: int = 0
     closurex_stats: dict[str, str] = field(default_factory=dict)
     error: str = ""
+    # By the queue, in the fork server's build; 0 if they were not counted.
+    edges_reached: int = 0
 
 
 @dataclass

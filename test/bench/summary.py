@@ -84,6 +84,16 @@ def hit_rate(samples: list[Sample]) -> Optional[float]:
     return hits / (hits + misses) if hits + misses else None
 
 
+def share_of_own_work(samples: list[Sample]) -> Optional[float]:
+    """The share of a campaign's time that lies between the start of a run and its exit."""
+    shares = [
+        total([sample], "micros_program") / runs * sample.speed / 1e6
+        for sample in samples
+        if (runs := total([sample], "runs"))
+    ]
+    return min(median(shares), 1.0) if shares and summarize(samples) else None
+
+
 def share_in_place(samples: list[Sample]) -> Optional[float]:
     """The share of runs that needed no new process, over all rounds."""
     runs = total(samples, "runs")

@@ -41,7 +41,7 @@ def duels(
 
 
 TABLES = {
-    "programs": Definition("Programs", PROGRAMS, 3, plans.program, markdown.campaigns),
+    "programs": Definition("Programs", PROGRAMS, 3, plans.judged_program, markdown.judged),
     "asan": Definition(
         "Programs under ASan",
         PROGRAMS,
@@ -67,7 +67,7 @@ TABLES = {
         habits.plan,
         partial(markdown.pairs, labels=habits.LABELS),
     ),
-    "everyday": Definition("Everyday programs", EVERYDAY, 4, plans.program, markdown.campaigns),
+    "everyday": Definition("Everyday programs", EVERYDAY, 4, plans.judged_program, markdown.judged),
     "daemons": Definition("Daemons", daemons.DAEMONS, 4, daemons.plan, daemons.render),
     "namespace": duels(
         "In a pid namespace", plans.in_namespace, {"programs": PROGRAMS, "everyday": EVERYDAY}

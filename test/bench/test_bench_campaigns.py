@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import plans, slices
+from bench import edges, namespace, plans, slices
 from bench.builds import Builder, build_replay_mutator
 from support.paths import BUILD
 
@@ -40,3 +40,14 @@ def test_sliced_campaigns_get_figures_even_if_one_cannot_start(cache, tmp_path):
     assert not sample.error
     assert sample.speed > 0 and sample.edges > 0
     assert sample.closurex_stats["mode"] == "in-place"
+    if namespace.launcher():
+        assert int(sample.closurex_stats["pid"]) < 10
+
+
+def test_the_edges_of_a_queue_are_those_of_all_its_inputs_together(cache, tmp_path):
+    planner = plans.Planner(Builder(cache, "auto"), tmp_path, tmp_path, [])
+    judge = [planner.builder.target("closurex", "workload").program, "1", "@@"]
+    small, twice, both = (
+        edges.reached(judge, planner.words("small", *more)) for more in ([], ["small"], ["dirty"])
+    )
+    assert 0 < small == twice < both

@@ -58,6 +58,23 @@ def test_table_has_medians_spread_ratios_and_both_means():
     assert cells(report, "the 1 where persistent mode works")[3:5] == ["**8.00**", "**2.00**"]
 
 
+def test_own_work_is_a_runs_own_time_over_the_time_from_one_run_to_the_next():
+    ours = rounds(8000, closurex_stats={"runs": "1000", "micros_program": "50000"})
+    report = tables.report({"programs": {"zlib": row(rounds(1000), rounds(4000), ours)}})
+    assert cells(report, "zlib")[5] == "40%"
+    assert cells(tables.report(example()), "zlib")[5] == "-"
+
+
+def test_edges_are_compared_as_the_fork_servers_build_has_counted_them():
+    def counted(*counts):
+        return [Sample(1000, 100, 5, edges_reached=count) for count in counts]
+
+    measured = row(counted(90, 100, 110), [Sample(error="server died")], counted(150))
+    report = tables.report({"everyday": {"jq": measured}}).partition("edges reached")[2]
+    assert cells(report, "jq") == ["100 ±10%", "-", "150", "1.50", "-"]
+    assert cells(report, "geometric mean of edges")[3:] == ["**1.50**", "**-** (0 of 1)"]
+
+
 def test_one_failed_round_voids_the_cell_and_is_named():
     data = example()
     data["programs"]["zlib"].columns[CLOSUREX].append(Sample(error="server died"))
