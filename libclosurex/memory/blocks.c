@@ -14,13 +14,14 @@ enum {
   LEAN_PAGES = 32,
   LEAN_USES = 8,
   STALE_RUNS = 4096,
-  SUSPECT_SCANS = 16,
+  SUSPECT_SCANS = 4,
 };
 
 struct cx_blocks {
   size_t used, live; /* slots that have ever been used; slots in use by this run */
   size_t cached_pages, cache_limit;
-  unsigned scans_in_a_row, worth_parking;
+  unsigned suspect_scans, worth_parking;
+  uint64_t last_small_release; /* the number of that run, plus one */
   bool reserves_keep_pages;
   struct cx_block *slots;
   /* Which pages of each block are resident. Interleaved, so that small blocks share a page. */
@@ -291,6 +292,8 @@ static bool park(struct cx_block *block) {
   /* brk() refuses to shrink over a hole, so a heap block leaves an empty mapping behind. */
   int flags =
       MREMAP_MAYMOVE | MREMAP_FIXED | (block->kind == CX_BLOCK_HEAP ? CX_KEEP_OLD_MAPPING : 0);
+  if (block->resident && block->resident < blocks->worth_parking)
+    blocks->last_small_release = cx_counters()->restores + 1;
   if (block->resident < blocks->worth_parking || block->lean_uses >= LEAN_USES ||
       !keep_pages_small(block) ||
       cx_failed(cx_sys(mremap, block->range.start, size, size, flags, parking_for(block))))
@@ -338,9 +341,10 @@ void cx_blocks_forget_live(void) {
 }
 
 /* A fresh page that is read and then written takes two faults, and we can vouch for only one. If
- * that makes every run scan, even the smallest block is worth keeping. */
-void cx_blocks_note_scan(bool was_needed) {
+ * that makes runs scan in vain, even the smallest block is worth keeping. */
+void cx_blocks_note_vain_scan(void) {
   struct cx_blocks *blocks = cx_state()->blocks;
-  blocks->scans_in_a_row = was_needed ? blocks->scans_in_a_row + 1 : 0;
-  if (blocks->scans_in_a_row == SUSPECT_SCANS) blocks->worth_parking = 1;
+  if (blocks->last_small_release == cx_counters()->restores + 1 &&
+      ++blocks->suspect_scans == SUSPECT_SCANS)
+    blocks->worth_parking = 1;
 }

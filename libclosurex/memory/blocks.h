@@ -57,8 +57,8 @@ void cx_block_release(struct cx_block *block);
 
 /* After a run: releases every live block. `faults` is the run's total. */
 void cx_blocks_release_all(int64_t faults);
-/* After every run. */
-void cx_blocks_note_scan(bool was_needed);
+/* After a scan that has left some of a run's faults unexplained. */
+void cx_blocks_note_vain_scan(void);
 /* After a run that went behind our back: the caller unmaps them wholesale. */
 void cx_blocks_forget_live(void);
 

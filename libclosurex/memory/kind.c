@@ -81,7 +81,6 @@ static struct cx_outcome restore(void) {
   CX_TRY(cx_mappings_restore(faults));
   if (cx_noted(CX_NOTE_STRAY) && faults) faults = CX_UNCOUNTED;
   int64_t unexplained = faults == CX_UNCOUNTED ? faults : faults - state->run.explained_faults;
-  cx_blocks_note_scan(unexplained > 0);
   if (unexplained > 0) CX_TRY(cx_scan(unexplained));
   CX_TRY(cx_hot_restore());
   state->shared->usage.spare_kb = cx_blocks_cached_kb();

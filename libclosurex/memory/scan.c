@@ -191,6 +191,7 @@ struct cx_outcome cx_scan(int64_t faults) {
   counters->scans++;
   counters->full_scans++;
   bool sound = scan_everything(scan);
+  if (scan->unexplained > 0) cx_blocks_note_vain_scan();
   if (++scan->full_scans == SCANS_BEFORE_POPULATING && cx_uses(CX_PREFAULT)) populate_files();
   return sound ? CX_OK : cx_must_replace(CX_CAUSE_UNTRACKED_WRITE);
 }

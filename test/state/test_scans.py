@@ -15,3 +15,11 @@ def test_a_mapped_table_costs_no_scan(program, tmp_path):
         assert all(server.run(b"a").outcome == "exit 97" for _ in range(RUNS))
         server.hang_up()
         assert int(server.final_stats()["scans"]) < RUNS / 2
+
+
+@needs_on("fault-counting", "hooks", "block-cache")
+def test_a_new_page_that_some_runs_read_and_then_write_costs_no_scan(program, tmp_path):
+    """It takes two faults, of which only one can be accounted for."""
+    with ForkServer(program("fresh-page"), [], tmp_path, {"CLOSUREX_MODE": "strict"}) as server:
+        assert all(server.run(data).outcome == "exit 0" for data in [b"m", b"-"] * RUNS)
+        assert int(server.final_stats()["scans"]) < RUNS / 2
