@@ -63,12 +63,15 @@ bool cx_has_real_way_to(const struct stat *file) {
 
 /* ---- What several kinds share ---- */
 
+bool cx_is_plain_stat(const struct cx_call *call) {
+  if (call->number == SYS_newfstatat)
+    return !((int)call->arg[3] & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
+  return call->number == SYS_fstat || call->number == SYS_stat || call->number == SYS_lstat;
+}
+
 struct cx_verdict cx_describe(const struct cx_call *call, const struct stat *file) {
-  bool is_at = call->number == SYS_newfstatat;
-  if (is_at ? (int)call->arg[3] & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)
-            : call->number != SYS_fstat && call->number != SYS_stat && call->number != SYS_lstat)
-    return CX_REFUSED;
-  *(struct stat *)call->arg[is_at ? 2 : 1] = *file;
+  if (!cx_is_plain_stat(call)) return CX_REFUSED;
+  *(struct stat *)call->arg[call->number == SYS_newfstatat ? 2 : 1] = *file;
   return cx_answer(0);
 }
 

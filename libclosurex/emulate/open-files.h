@@ -54,7 +54,8 @@ long cx_open_as_program(const struct cx_opening *opening);
 /* Serves the calls that read `data` or move in it. */
 struct cx_verdict cx_serve_contents(struct cx_file *file, const struct cx_call *call,
                                     const uint8_t *data, size_t size);
-/* Serves any spelling of stat but statx. */
+/* Any spelling of stat but statx, with no unusual flag; and serving it. */
+bool cx_is_plain_stat(const struct cx_call *call);
 struct cx_verdict cx_describe(const struct cx_call *call, const struct stat *file);
 struct cx_verdict cx_describe_input(const struct cx_call *call);
 /* What is the same for every descriptor that is only in memory. */

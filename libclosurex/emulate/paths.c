@@ -60,10 +60,12 @@ static bool is_as_the_kernel_has_it(const char *path, const struct stat *file) {
 /* Finds what the path leads to, if anything. False if the kernel's answer may not be the run's. A
  * link that leads nowhere may lead to a descriptor in memory. */
 static bool look_up(const char *path, int flags, struct stat *file) {
-  long result = cx_sys(newfstatat, AT_FDCWD, path, file, flags);
-  if (result != -ENOENT) return result == 0 && is_as_the_kernel_has_it(path, file);
-  return *path && !has_number_for_name(path) && !cx_drafts_concern(path, file) &&
-         (flags || cx_sys(newfstatat, AT_FDCWD, path, file, AT_SYMLINK_NOFOLLOW) == -ENOENT);
+  long result = cx_sys(newfstatat, AT_FDCWD, path, file, AT_SYMLINK_NOFOLLOW);
+  if (result == -ENOENT)
+    return *path && !has_number_for_name(path) && !cx_drafts_concern(path, file);
+  if (result == 0 && !flags && S_ISLNK(file->st_mode))
+    result = cx_sys(newfstatat, AT_FDCWD, path, file, 0);
+  return result == 0 && is_as_the_kernel_has_it(path, file);
 }
 
 static int link_flags(const struct cx_call *call) {
@@ -125,6 +127,7 @@ struct cx_verdict cx_paths_serve(const struct cx_call *call, const char *path) {
   if (!look_up(path, link_flags(call), file) ||
       (removes && (S_ISLNK(file->st_mode) || cx_copy_is_open(file))))
     return CX_REFUSED;
-  struct cx_verdict verdict = file->st_mode ? cx_describe(call, file) : CX_REFUSED;
+  if (!file->st_mode) return cx_is_plain_stat(call) ? cx_answer(-ENOENT) : CX_PASSED;
+  struct cx_verdict verdict = cx_describe(call, file);
   return verdict.action == CX_ANSWER ? verdict : CX_PASSED;
 }
