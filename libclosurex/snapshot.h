@@ -72,7 +72,8 @@ void cx_append_cause(char *buffer, size_t size, int cause);
                   each(PREFIX_CACHE, "prefix-cache") each(PREFAULT, "prefault")                    \
                       each(SLEEPING_THREADS, "sleeping-threads") each(FORKING, "forking")          \
                           each(LATE_PID, "late-pid") each(DRAFTS, "drafts")                        \
-                              each(FILE_COPIES, "file-copies") each(QUIET_RUNS, "quiet-runs")
+                              each(FILE_COPIES, "file-copies") each(QUIET_RUNS, "quiet-runs")      \
+                                  each(ASAN_GLOBALS, "asan-globals")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 

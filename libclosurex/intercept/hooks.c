@@ -77,9 +77,15 @@ bool cx_hook_exit(void) {
          replace((void (*)(void))_Exit, (void (*)(void))cx_exit);
 }
 
-/* A sanitizer's allocator reads the clock only to pace itself. Kept away from the vDSO, that does
- * not count as a start-up that has stored the time. */
-static uint64_t sanitizer_nanos(void) { return cx_clock(CLOCK_MONOTONIC) * 1000; }
+/* A sanitizer's allocator reads the clock only to pace itself. Kept away from the vDSO until the
+ * snapshot, that does not count as a start-up that has stored the time. */
+static uint64_t sanitizer_nanos(void) {
+  const struct cx_state *state = cx_state();
+  struct timespec now;
+  if (!state->run.is_under_way || !state->vdso_clock || state->vdso_clock(CLOCK_MONOTONIC, &now))
+    return cx_clock(CLOCK_MONOTONIC) * 1000;
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 static int get_clock(clockid_t clock, struct timespec *time) {
   struct cx_call call = {.number = SYS_clock_gettime, {clock, (uintptr_t)time}};
@@ -114,6 +120,7 @@ void cx_hooks_install(void) {
   struct cx_library libc = cx_libc();
   cx_state()->gate.hook = hook;
   if (!cx_is_seeded()) replace(sanitizer_clock, (void (*)(void))sanitizer_nanos);
+  cx_asan_globals_hook();
   if (!cx_uses(CX_HOOKS)) return;
   cx_sites_hook(&libc);
   struct cx_library threads = cx_libpthread();

@@ -19,6 +19,10 @@ void cx_filter_reply(int listener, uint64_t id, struct cx_verdict verdict);
 
 void cx_hooks_install(void);
 
+/* ---- asan-globals.c ---- */
+
+void cx_asan_globals_hook(void);
+
 /* ---- sites.c ---- */
 
 void cx_sites_hook(const struct cx_library *libc);

@@ -58,7 +58,8 @@ WORKLOADS = {
     "bsdtar": Workload(real("bsdtar"), "hooks late-snapshot block-cache prefault"),
     "dwarfdump": Workload(real("dwarfdump"), "sealing block-cache"),
     "xmllint-asan": Workload(
-        real("xmllint-asan"), "hooks sealing keys block-cache fault-counting avx2 prefault"
+        real("xmllint-asan"),
+        "hooks sealing keys block-cache fault-counting avx2 prefault asan-globals",
     ),
     "md4c-fuzzer": Workload(real("md4c-fuzzer"), "quiet-runs fault-counting late-pid"),
     "tiffcp": Workload(real("tiffcp"), "drafts"),
