@@ -49,6 +49,16 @@ class Launcher:
         wait_for(lambda: text in self.log(), repr(text))
 
 
+def plant_files(folder, elsewhere):
+    """For a careless target to delete: beside it, in `elsewhere`, and among the findings."""
+    planted = [folder / "notes", elsewhere / "notes", folder / "out/other/queue/id:000000",
+               folder / "out/.kept/main/crashes/id:old", folder / "out/main/old/id:old"]
+    for path in planted:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("planted")
+    return planted
+
+
 def processes_of(folder):
     """The command lines, by process id, of all that mention the folder's target."""
     found = {}

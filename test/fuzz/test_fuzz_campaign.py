@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from launcher import Launcher, fuzzers_of, processes_of, run
+from launcher import Launcher, fuzzers_of, plant_files, processes_of, run
 from support import paths
 from support.build import cached_program, compile_program
 from support.processes import parent_of, running, wait_for
@@ -184,11 +184,7 @@ def host_folder():
 
 @BOTH_WAYS
 def test_a_careless_target_does_harm_only_without_the_sandbox(folder, host_folder, way):
-    planted = [folder / "notes", host_folder / "notes", folder / "out/other/queue/id:000000",
-               folder / "out/.kept/main/crashes/id:old", folder / "out/main/old/id:old"]
-    for path in planted:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("planted")
+    planted = plant_files(folder, host_folder)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         done = run(folder, "-j", "1", "-E", "3000", "--no-triage", *way, "./subject", *planted,
                    folder / "out/main/crashes/*", str(listener.getsockname()[1]),

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from fuzz.launcher import Launcher
+from fuzz.launcher import Launcher, plant_files
 from support import paths
 from support.build import compile_program
 from support.processes import wait_for
@@ -47,11 +47,7 @@ def emulators_of(folder):
 @pytest.mark.parametrize("way", [[], ["--no-sandbox"]], ids=["sandboxed QEMU", "bare QEMU"])
 def test_a_careless_target_harms_nothing_and_reaches_nothing(folder, tmp_path, way):
     """test/fuzz shows that the same target does all this harm where it is not confined."""
-    planted = [folder / "notes", tmp_path / "notes", folder / "out/other/queue/id:000000",
-               folder / "out/.kept/main/crashes/id:old", folder / "out/main/old/id:old"]
-    for path in planted:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("planted")
+    planted = plant_files(folder, tmp_path)
     inner = Path("/run/closurex/out")
     with socket.create_server(("127.0.0.1", 0)) as listener, Launcher(
             folder, "--vm", *way, "-j", "1", "--no-triage", "./subject", *planted,
