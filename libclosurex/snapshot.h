@@ -250,6 +250,8 @@ struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *froz
 /* In the origin, meanwhile: lets a task of `child` go on from the stop that wait4 has reported.
  * False if that is no stop of the trace's. */
 bool cx_tracer_resume(pid_t child, pid_t task, int status);
+/* The CPU time that such stops have cost this child. */
+int64_t cx_tracer_micros(void);
 bool cx_startup_is_tracing(void);
 /* From a traced program: freezes it here. */
 void cx_startup_stop(const char *why);

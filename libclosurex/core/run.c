@@ -8,6 +8,12 @@ void cx_next_generation(void) {
   shared->generation++;
   atomic_thread_fence(memory_order_release);
   cx_zero(&shared->notes, sizeof shared->notes);
+  shared->tracer.calls = 0;
+}
+
+int64_t cx_tracer_micros(void) {
+  const struct cx_shared *shared = cx_state()->shared;
+  return shared->tracer.calls * shared->tracer.micros_per_call;
 }
 
 int cx_enter_run(void) {

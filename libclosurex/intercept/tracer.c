@@ -22,18 +22,16 @@ static void time_a_stop(void) {
     quickest = CX_MIN(quickest, now - last);
     last = now;
   }
-  shared->tracer.calls = 0;
   shared->tracer.micros_per_call = quickest;
 }
 
 long cx_tracer_invite(void) {
   long id = cx_sys(gettid);
+  uint64_t mask = cx_set_mask(~CX_SIGNAL_BIT(SIGSYS)); /* the invitation must be the first stop */
   long result = cx_sys(tkill, id, 0);
-  if (result < 0 || (result = cx_sys(ptrace, PTRACE_TRACEME)) < 0) return result;
-  uint64_t mask = cx_set_mask(~CX_SIGNAL_BIT(SIGSYS));
-  cx_sys(tkill, id, SIGSYS);
+  if (result == 0 && (result = cx_sys(ptrace, PTRACE_TRACEME)) == 0) cx_sys(tkill, id, SIGSYS);
   cx_set_mask(mask);
-  if ((result = cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON)) < 0) return result;
+  if (result < 0 || (result = cx_sys(prctl, CX_SET_DISPATCH, CX_DISPATCH_ON)) < 0) return result;
   if (!cx_kept_threads()) time_a_stop();
   return 0;
 }
@@ -76,7 +74,8 @@ static int at_signal(pid_t task, int *signal) {
   cx_sys(ptrace, PTRACE_GETSIGINFO, task, 0, &info);
   if (*signal != SIGSYS || info.si_code != SI_TKILL) return PTRACE_SYSCALL;
   *signal = 0; /* the invitation */
-  return cx_sys(ptrace, PTRACE_SETOPTIONS, task, 0, PTRACE_O_TRACESYSGOOD) == 0 &&
+  return cx_sys(ptrace, PTRACE_SETOPTIONS, task, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL) ==
+                     0 &&
                  describe(task, &stop)
              ? PTRACE_SYSCALL
              : PTRACE_DETACH;

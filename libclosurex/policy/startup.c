@@ -36,9 +36,7 @@ struct cx_startup {
 
 /* Without what a tracer has cost, which a forked run would not pay. It only grows. */
 static int64_t cpu_micros(void) {
-  const struct cx_shared *shared = cx_state()->shared;
-  int64_t used =
-      cx_clock(CLOCK_PROCESS_CPUTIME_ID) - shared->tracer.calls * shared->tracer.micros_per_call;
+  int64_t used = cx_clock(CLOCK_PROCESS_CPUTIME_ID) - cx_tracer_micros();
   struct cx_startup *startup = cx_state()->startup;
   return startup->latest = CX_MAX(used, startup->latest + 1);
 }

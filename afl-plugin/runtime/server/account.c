@@ -81,6 +81,7 @@ void account_snapshot(int64_t startup_micros) {
 void account_snapshot_is_ready(void) {
   struct account *self = account();
   int64_t cost = cx_clock(CLOCK_PROCESS_CPUTIME_ID) - self->run_start + forked_overhead();
+  cost += 2 * cx_tracer_micros(); /* a stop costs the origin as much as its child */
   server()->tally->new_process_micros += cost;
   self->run_start = 0;
   if (server()->tally->snapshots > 1) self->loss += cost;

@@ -34,13 +34,16 @@ static void log_complaints(void) {
     log_message(&server()->settings, "%s", text);
 }
 
+/* Its threads must be reaped first, if we trace them. */
+static void kill_and_reap(pid_t child) {
+  cx_sys(kill, child, SIGKILL);
+  for (long found = 0; found >= 0 && found != child;) found = cx_sys(wait4, -1, NULL, 0);
+}
+
 /* A keeper that has left our process group looks after programs that outlive us. */
 static _Noreturn void shut_down(pid_t child, int status) {
-  if (child && (plan()->child != CHILD_KEEPER || cx_sys(getpgid, child) != child)) {
-    cx_sys(kill, child, SIGKILL);
-    /* Its threads come first, if we trace them. */
-    for (long found = 0; found >= 0 && found != child;) found = cx_sys(wait4, -1, NULL, 0);
-  }
+  if (child && (plan()->child != CHILD_KEEPER || cx_sys(getpgid, child) != child))
+    kill_and_reap(child);
   cx_settle(false);
   log_complaints();
   stats_write();
@@ -100,10 +103,13 @@ static void put_off_watchdog(void) {
 
 /* Other children of ours are keepers that have outlived their snapshots. */
 static bool has_ended(pid_t pid, int *status) {
+  enum { STOPS_AT_A_TIME = 256 }; /* a traced start-up may never end */
   long found = 0;
-  while ((found = cx_sys(wait4, -1, status, WNOHANG | WUNTRACED)) > 0) {
+  for (int stops = 0;
+       stops < STOPS_AT_A_TIME && (found = cx_sys(wait4, -1, status, WNOHANG | WUNTRACED)) > 0;
+       stops++) {
     if (found == pid && !WIFSTOPPED(*status)) return true;
-    if (plan()->child == CHILD_TRACED && cx_tracer_resume(pid, (pid_t)found, *status)) return false;
+    if (plan()->child == CHILD_TRACED && cx_tracer_resume(pid, (pid_t)found, *status)) continue;
     if (found != pid && found == cx_keeper_beside_runner() && !WIFSTOPPED(*status) &&
         plan()->child == CHILD_RUNNER && !(WIFEXITED(*status) && !WEXITSTATUS(*status)))
       cx_sys(kill, pid, SIGKILL);
@@ -111,8 +117,7 @@ static bool has_ended(pid_t pid, int *status) {
     if (found != pid || plan()->child == CHILD_KEEPER) {
       cx_sys(kill, found, SIGCONT);
     } else if (server()->settings.fuzzer.is_persistent) { /* which is how an iteration ends */
-      cx_sys(kill, pid, SIGKILL);
-      cx_sys(wait4, pid, NULL, 0);
+      kill_and_reap(pid);
       return true;
     }
   }
