@@ -73,7 +73,7 @@ void cx_append_cause(char *buffer, size_t size, int cause);
                       each(SLEEPING_THREADS, "sleeping-threads") each(FORKING, "forking")          \
                           each(LATE_PID, "late-pid") each(DRAFTS, "drafts")                        \
                               each(FILE_COPIES, "file-copies") each(QUIET_RUNS, "quiet-runs")      \
-                                  each(ASAN_GLOBALS, "asan-globals")
+                                  each(ASAN_GLOBALS, "asan-globals") each(TRIPWIRE, "tripwire")
 #define CX_AS_ENUM(name, text) CX_##name,
 enum cx_optimisation { CX_OPTIMISATIONS(CX_AS_ENUM) };
 
@@ -83,6 +83,7 @@ struct cx_counters {
   uint64_t watched_calls, watched[CX_CALL_LIMIT / 2]; /* that the keeper has answered */
   int64_t watched_call_nanos;
   uint64_t hooked_calls;     /* that a hook has taken in its place */
+  uint64_t trapped_calls;    /* that came to a policy by a signal */
   int64_t supervised_micros; /* of the last restore, which a forked run would have spent too */
   bool has_traced_threads;
   bool input_was_used;     /* by a sealed run */
@@ -110,8 +111,10 @@ bool cx_hook_exit(void);
 /* ---- Any process ---- */
 
 /* Pointers of the caller's, kept where the program cannot overwrite them. Null at first. */
-enum { CX_CLIENTS = 2 };
-void *cx_client(int index);
+static inline void *cx_client(int index) {
+  const struct cx_gate *gate = cx_gate_cell;
+  return gate ? gate->clients[index] : NULL;
+}
 void cx_set_client(int index, void *client);
 bool cx_uses(enum cx_optimisation optimisation);
 /* Zeroed memory that is never restored, or null. Shared memory is common to later forks. */
@@ -380,11 +383,11 @@ struct cx_input {
 int cx_run(const struct cx_input *input);
 /* How many system calls the last run was spared; -1 unless it stayed sealed to its end. */
 int cx_sealed_calls(void);
-/* Before a run: whether a kept thread may have woken since the restore, which must then be
- * repeated. */
-bool cx_threads_need_restoring(bool was_signalled);
-/* Whether it had no file, made no call at all, and so was spared most of our own. */
+/* Whether it has left signals alone too, and so was spared most of our own calls. */
 bool cx_run_was_quiet(void);
+/* Before a run: whether the restore must be repeated for the sake of a kept thread that it left
+ * asleep. One may have woken since, and with `stops_all` none may stay. A sealed run needs that. */
+bool cx_threads_need_restoring(bool stops_all);
 /* The least time that a kept thread had left until a deadline, of those with at least `least`, or
  * 0. In microseconds. */
 int64_t cx_threads_deadline(int64_t least);

@@ -92,6 +92,7 @@ struct cx_gate {
   bool (*hook)(struct cx_call *call);
   struct cx_wrapping *wrapping;
   uintptr_t page_size, user_end; /* for a CPU on which they are no constants */
+  void *clients[2];              /* see cx_client() */
 };
 
 #define CX_FIELD_AT(field, offset)                                                                 \
@@ -146,6 +147,15 @@ void cx_frame_skip_call(ucontext_t *frame, long result);
  * `sp` is the stack pointer that the call gave it. */
 long cx_start_thread(const struct cx_call *call, void (*work)(void *, uintptr_t), void *argument,
                      void *top);
+
+/* ---- tripwire.c: learns of the calling thread's page faults with no system call ---- */
+
+enum { CX_TRIPWIRE_PAGES = 4 };
+/* Tries it on that many pages which have never been written. The rest are of use only if so. */
+bool cx_tripwire_works(volatile char *untouched);
+void cx_tripwire_set(void);
+/* Whether the thread has since had no fault and no signal, and has not called cx_syscall(). */
+bool cx_tripwire_is_whole(void);
 
 /* ---- bytes.c: private copies, which no sanitizer intercepts ---- */
 

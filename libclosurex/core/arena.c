@@ -103,7 +103,7 @@ void cx_shed(void) {
   if (!is_in_hook) cx_sys(munmap, (char *)state->gate.stack - STACK_SIZE, STACK_SIZE);
   if (!is_in_hook) state->gate.is_open = false;
   unmap_from(is_in_hook ? stacks.end + SMALL_PARTS_SIZE : state->arena.start + ARENA_SIZE / 2);
-  cx_zero(state->clients, sizeof state->clients);
+  cx_zero(state->gate.clients, sizeof state->gate.clients);
 }
 
 static bool is_free(uintptr_t start, size_t size) {

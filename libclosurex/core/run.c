@@ -18,11 +18,12 @@ int64_t cx_tracer_micros(void) {
 
 int cx_enter_run(void) {
   struct cx_state *state = cx_state();
+  state->run.began = cx_micros();
   state->run.explained_faults = 0;
   state->run.pages_changed = 0;
   atomic_store_explicit(&state->run.ending, 0, memory_order_relaxed);
   atomic_store_explicit(&state->run.is_handed_over, false, memory_order_relaxed);
-  state->run.holds_gate = false;
+  state->run.holds_gate = state->run.is_closing = false;
   state->run.is_under_way = state->gate.is_open = true;
   CX_EACH_KIND(kind) if (kind->new_run) kind->new_run();
   bool is_unmasked = state->run.is_unmasked;
@@ -49,6 +50,8 @@ void cx_exit(int status) {
       cx_sys(getpid) == state->pid && cx_sys(gettid) != state->shared->main_thread)
     state->hand_over();
   if (!cx_in_run()) cx_exit_now(status);
+  state->run.is_closing = true;
+  atomic_signal_fence(memory_order_seq_cst);
   state->run.is_unmasked = state->run.is_quiet;
   uint64_t mask = state->run.is_unmasked ? 0 : cx_set_mask(~0UL);
   atomic_compare_exchange_strong(&state->run.ending, &(int){0}, (status & 0xff) + 1);

@@ -43,7 +43,7 @@ struct cx_outcome cx_state_create(uint32_t disabled) {
   if (!state) return cx_need_memory(false);
   state->disabled = disabled;
   find_rseq(state);
-  state->cycles_per_milli = measure_cycles_per_milli();
+  state->micros_per_cycle = UINT64_MAX / measure_cycles_per_milli() * 1000;
   long result = cx_patch_write((uintptr_t)&cx_gate_cell, &state, sizeof(void *));
   if (result < 0)
     return cx_must_fork("changing code in memory", result,
@@ -54,9 +54,7 @@ struct cx_outcome cx_state_create(uint32_t disabled) {
   return CX_OK;
 }
 
-void *cx_client(int index) { return cx_state() ? cx_state()->clients[index] : NULL; }
-
-void cx_set_client(int index, void *client) { cx_state()->clients[index] = client; }
+void cx_set_client(int index, void *client) { cx_state()->gate.clients[index] = client; }
 
 void cx_set_wrapping(struct cx_wrapping *wrapping) { cx_state()->gate.wrapping = wrapping; }
 
@@ -69,7 +67,9 @@ void cx_work_aside(void (*work)(void *), void *argument) {
   cx_call_on_stack(work, argument, cx_state());
 }
 
-int64_t cx_micros(void) { return (int64_t)(cx_cycles() / (cx_state()->cycles_per_milli / 1000)); }
+int64_t cx_micros(void) {
+  return (int64_t)((unsigned __int128)cx_cycles() * cx_state()->micros_per_cycle >> 64);
+}
 
 const struct cx_counters *cx_counters(void) { return &cx_state()->shared->counters; }
 

@@ -39,7 +39,7 @@ struct cx_notes {
   _Atomic uint32_t flags; /* enum cx_note */
   struct cx_outcome retired_for;
   struct cx_range poked; /* covers what the keeper has written into the runner */
-  uint32_t threads_started, threads_ended;
+  _Atomic uint32_t threads_started, threads_ended;
   int credentials_call;   /* the last, or 0 */
   _Atomic uint32_t names; /* that it has given to files */
   atomic_bool is_adding_damage;
@@ -56,6 +56,8 @@ struct cx_notes {
 struct cx_usage {
   bool used; /* by an earlier run */
   bool has_cpu_limit, had_threads;
+  bool is_asked_for;    /* by any run so far */
+  int64_t stale_micros; /* what runs have used since, at most */
   struct rusage thread, process, children;
   long spare_kb; /* resident memory that is kept for reuse, and that this run has not used */
   long floor_kb; /* the peak without that, when it was last reset */
@@ -110,10 +112,9 @@ struct cx_state {
     struct cx_diversion diversion;
     void *volatile way_back; /* while the policy is serving a call */
   } dispatch;
-  void *clients[CX_CLIENTS];
   uint32_t disabled;
   bool has_wide_vectors;
-  uint64_t cycles_per_milli;
+  uint64_t micros_per_cycle; /* times 2^64 */
   /* Our data and stacks; then, just above, the addresses where the program's pages are parked. */
   struct cx_range arena, parking, signal_stack;
   struct cx_range hidden_fds;
@@ -149,14 +150,17 @@ struct cx_state {
     bool is_under_way, is_sealed;
     atomic_int ending; /* 0, or one more than the exit status of the first thread to end it */
     atomic_bool is_handed_over;
-    bool holds_gate; /* it ends from inside a hook */
-    /* A quiet run has made no call so far, and ends and begins with none: see sealed.c. Signals
-     * then stay unblocked until the next. */
+    bool holds_gate;          /* it ends from inside a hook */
+    volatile bool is_closing; /* some thread has reached cx_exit() */
+    /* A quiet run has left signals alone so far, and ends and begins with no call: see sealed.c.
+     * Signals then stay unblocked until the next. */
     bool is_quiet, is_unmasked;
+    bool had_no_fault, is_usage_due;
     uint64_t last_mask;
+    int64_t began;            /* by cx_micros() */
     int64_t explained_faults; /* those known to have written no old page */
     size_t pages_changed;
-    struct rusage usage; /* of the process, at the end of its restore */
+    struct rusage usage; /* of the process, at the end of the last restore that read it */
   } run;
 
   struct cx_allocator *allocator;

@@ -6,6 +6,9 @@
 #include "libclosurex/core/state.h"
 
 enum { CX_MAX_THREADS = 1024 };
+/* glibc lets no program block this signal. With this si_code it is the alarm of process/holding.h.
+ */
+enum { CX_STOP_SIGNAL = 33, CX_FROM_ALARM = -101 };
 
 /* A system call that a thread is blocked in, or is about to make. The number is -1 for none. */
 struct cx_wait {
@@ -37,6 +40,12 @@ enum cx_place {
 struct cx_threads {
   size_t count, used;  /* an entry whose id is 0 is free */
   const char *problem; /* what one of them has done that no snapshot can hold */
+  struct cx_alarm {
+    struct cx_thread *ringer; /* or null */
+    int64_t micros;           /* between its looks */
+    uint64_t runs;
+    _Atomic uint64_t held_run;
+  } alarm;
   struct cx_thread all[CX_MAX_THREADS];
 };
 

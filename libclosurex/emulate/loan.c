@@ -1,5 +1,6 @@
 /* See loan.h. */
 #include "libclosurex/emulate/loan.h"
+#include "libclosurex/core/threads.h"
 
 /* These must get through: the first brings us calls, and the others a bad pointer in one. */
 #define NEEDED (CX_SIGNAL_BIT(SIGSYS) | CX_SIGNAL_BIT(SIGSEGV) | CX_SIGNAL_BIT(SIGBUS))
@@ -25,7 +26,7 @@ struct cx_loan {
 bool cx_loan_prepare(void) {
   struct cx_loan *loan = cx_state()->loan ? cx_state()->loan : CX_CREATE(loan);
   if (!loan) return false;
-  loan->wanted = NEEDED;
+  loan->wanted = NEEDED | (cx_kept_threads() ? CX_SIGNAL_BIT(CX_STOP_SIGNAL) : 0);
   EACH_SIGNAL(number, ~UNBLOCKABLE) {
     if (cx_get_action((int)number).handler > (uintptr_t)SIG_IGN)
       loan->wanted |= CX_SIGNAL_BIT(number);
@@ -125,6 +126,8 @@ struct cx_verdict cx_loan_serve(const struct cx_call *call) {
                                                   : change_mask(loan, call->arg);
   return served ? cx_answer(0) : CX_REFUSED;
 }
+
+bool cx_loan_has_grown(void) { return cx_state()->loan->borrowed & ~cx_state()->loan->wanted; }
 
 void cx_loan_rewind(void) {
   struct cx_loan *loan = cx_state()->loan;

@@ -28,6 +28,8 @@ struct cx_lent *cx_loan_lent(void);
 struct cx_verdict cx_loan_serve(const struct cx_call *call);
 /* With all signals blocked: gives everything back, to the frame if there is one. */
 void cx_loan_end(ucontext_t *frame);
+/* Whether a run has had us borrow a signal that had no handler. */
+bool cx_loan_has_grown(void);
 /* After a run that has not ended the loan: forgets its handlers. Ours stay for the next run. */
 void cx_loan_rewind(void);
 void cx_loan_return_handlers(void);

@@ -1,6 +1,7 @@
 /* With syscall user dispatch (Linux 5.11), a call that has missed the hooks becomes a SIGSYS, and
  * is sent through the gate from there. Any other signal ends the policy before the program gets it.
  * Where the kernel has no dispatch, tracer.c sends a start-up's SIGSYS. */
+#include "libclosurex/core/threads.h"
 #include "libclosurex/emulate/loan.h"
 #include "libclosurex/intercept/intercept.h"
 
@@ -24,13 +25,17 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   struct cx_state *state = cx_state();
   ucontext_t *frame = context;
   if (number == SIGSYS && (info->si_code == CX_FROM_DISPATCH || info->si_code == CX_FROM_TRACER)) {
+    state->shared->counters.trapped_calls++;
     on_call(info, frame);
     return;
   }
+  bool is_alarm = number == CX_STOP_SIGNAL && info->si_code == CX_FROM_ALARM;
+  if (is_alarm && state->run.is_closing) return;
   /* A fault comes again when its instruction does. Any other signal must be sent again. */
   bool is_fault = info->si_code > 0 &&
                   (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL);
-  if (!is_fault && cx_sys(rt_tgsigqueueinfo, cx_sys(getpid), cx_sys(gettid), number, info) < 0)
+  if (!is_fault && !is_alarm &&
+      cx_sys(rt_tgsigqueueinfo, cx_sys(getpid), cx_sys(gettid), number, info) < 0)
     cx_sys(tkill, cx_sys(gettid), number);
   if (!state->policy) { /* between two quiet runs, where it ends the runner */
     cx_loan_return_handlers();

@@ -70,10 +70,24 @@ static bool keeper_wrote_cold_page(void) {
   return poked.end && cx_hot_count_in(poked) != cx_size(poked) / CX_PAGE;
 }
 
+/* The next run's CPU time counts from the last reading. Until some run asks for it, that may be
+ * older by as much as a forked run's start would have cost. */
+static void read_usage(struct cx_state *state) {
+  enum { TOLERATED_MICROS = 200, BETWEEN_RUNS = 5 };
+  struct cx_usage *before = &state->shared->usage;
+  before->stale_micros += cx_micros() - state->run.began + BETWEEN_RUNS;
+  state->run.is_usage_due =
+      !before->used || before->is_asked_for || before->stale_micros > TOLERATED_MICROS;
+  if (state->run.is_usage_due) before->stale_micros = 0;
+  if (state->run.is_usage_due || !state->run.had_no_fault)
+    cx_sys(getrusage, RUSAGE_SELF, &state->run.usage);
+  state->run.had_no_fault = false;
+}
+
 static struct cx_outcome restore(void) {
   struct cx_state *state = cx_state();
   const struct cx_usage *before = &state->shared->usage;
-  cx_sys(getrusage, RUSAGE_SELF, &state->run.usage);
+  read_usage(state);
   int64_t faults = faults_in(&state->run.usage) - faults_in(&before->process);
   if (!before->used || cx_noted(CX_NOTE_SCAN) || keeper_wrote_cold_page() ||
       !cx_uses(CX_FAULT_COUNTING))

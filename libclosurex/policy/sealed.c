@@ -8,11 +8,13 @@
 #include "libclosurex/memory/regions.h"
 #include "libclosurex/memory/room.h"
 #include "libclosurex/policy/policy.h"
+#include "libclosurex/process/alarm.h"
+#include "libclosurex/process/process.h"
 
 #define ON_FILES (CX_ON_FD | CX_MAKES_FD | CX_READS_PATH | CX_NAMES_FILE | CX_CHANGES_FILE)
 
 struct cx_sealed {
-  bool is_armed, may_be_quiet;
+  bool is_armed, may_be_quiet, has_tripwire;
   int calls;
   uint64_t frame_mask;
   stack_t frame_stack;
@@ -21,8 +23,9 @@ struct cx_sealed {
 
 /* Signals are blocked between runs so that no handler sees half-restored memory, and none that is
  * left pending meets the next run. With no handler and no mask, a signal can only end the runner,
- * as SIGKILL can at any time. A run that makes no call changes neither. */
+ * as SIGKILL can at any time. */
 static bool may_be_quiet(const ucontext_t *frame) {
+  if (!cx_uses(CX_QUIET_RUNS)) return false;
   for (int number = 1; number <= 64; number++) {
     uintptr_t handler = cx_get_action(number).handler;
     bool is_borrowed = number == SIGSYS || number == SIGSEGV || number == SIGBUS;
@@ -33,7 +36,13 @@ static bool may_be_quiet(const ucontext_t *frame) {
   return !*cx_frame_mask(frame) && cx_can_enter_at_once(frame) && cx_channels_are_still();
 }
 
+static bool has_tripwire(void) {
+  char *pages = cx_uses(CX_TRIPWIRE) ? cx_allocate(CX_TRIPWIRE_PAGES * CX_PAGE, false) : NULL;
+  return pages && cx_tripwire_works(pages);
+}
+
 bool cx_sealed_prepare(void) {
+  /* A signal could be meant for a thread that is held. */
   if (cx_kept_threads() && !may_be_quiet(cx_state()->frame)) return false;
   /* Another process could be told through shared memory to read the input file. */
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
@@ -44,7 +53,8 @@ bool cx_sealed_prepare(void) {
   sealed->frame_mask = *cx_frame_mask(cx_state()->frame);
   sealed->frame_stack = cx_state()->frame->uc_stack;
   sealed->may_be_quiet = may_be_quiet(cx_state()->frame);
-  return cx_loan_prepare() && cx_files_prepare();
+  sealed->has_tripwire = has_tripwire();
+  return cx_loan_prepare() && cx_files_prepare() && cx_threads_prepare_holding();
 }
 
 void cx_sealed_begin(const struct cx_input *input) {
@@ -52,23 +62,31 @@ void cx_sealed_begin(const struct cx_input *input) {
   cx_files_begin(input);
   cx_loan_begin(cx_state()->frame);
   sealed->calls = 0;
-  cx_state()->run.is_quiet = sealed->may_be_quiet && input->has_no_file;
+  cx_state()->run.is_quiet = sealed->may_be_quiet && !cx_loan_has_grown();
   sealed->mapped_input = (struct cx_mapped_input){0};
   sealed->is_armed = cx_state()->run.is_sealed = true;
+  if (sealed->has_tripwire) cx_tripwire_set();
+}
+
+static bool concerns_signals(const struct cx_call *call) {
+  bool only_asks_for_stack = call->number == SYS_sigaltstack && !call->arg[0];
+  return call->effects & (CX_ON_SIGNALS | CX_SETS_TIMER) && !only_asks_for_stack;
 }
 
 static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_sealed *sealed = cx_state()->sealed;
   long result = 0;
-  cx_state()->run.is_quiet = false;
-  if (cx_kept_threads()) return CX_REFUSED; /* it may wake one */
+  if (cx_kept_threads() && (concerns_signals(call) || call->effects & CX_READS_USAGE))
+    return CX_REFUSED;
+  if (concerns_signals(call)) cx_state()->run.is_quiet = false;
   if (call->effects & CX_MAPS)
     return cx_mapped_input_serve(&sealed->mapped_input, call, &result) &&
                    !cx_found_no_room(call, result)
                ? cx_answer(result)
                : CX_REFUSED;
   if (call->effects & CX_ON_SIGNALS) return cx_loan_serve(call);
-  if (call->number == SYS_futex && call->arg[0] % 4 == 0) return cx_answer(0); /* nobody waits */
+  if (call->number == SYS_futex && call->arg[0] % 4 == 0)
+    return cx_threads_wait_on(call->arg[0]) ? CX_REFUSED : cx_answer(0);
   if (!(call->effects & ON_FILES)) return CX_PASSED;
   sealed->calls++;
   return cx_files_serve(call);
@@ -82,7 +100,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
     return;
   }
   state->policy = NULL;
-  if (cx_kept_threads()) cx_note(CX_NOTE_THREAD);
+  cx_alarm_cancel();
   state->dispatch.selector = state->run.is_sealed = state->run.is_quiet = false;
   if (call && cx_call_name(call->number))
     state->shared->counters.seal_breaker = (int)call->number + 1;
@@ -94,6 +112,8 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
                            "set CLOSUREX_DISABLE=sealing"));
     cx_exit_now(0);
   }
+  cx_loan_return_handlers();
+  cx_threads_catch_up();
   cx_loan_end(frame);
 }
 
@@ -109,6 +129,8 @@ void cx_sealed_finish(void) {
   if (!state->run.is_sealed) return;
   state->policy = NULL;
   state->dispatch.selector = false;
+  state->run.had_no_fault = state->sealed->has_tripwire && cx_tripwire_is_whole();
+  cx_alarm_cancel();
   cx_loan_rewind();
   cx_files_end();
   cx_keys_end_run();

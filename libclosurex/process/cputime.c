@@ -45,12 +45,15 @@ static struct cx_outcome restore(void) {
   if (!start->used) start->has_cpu_limit = cx_limit(RLIMIT_CPU) != RLIM_INFINITY;
   start->used = true;
   start->peak_kb = 0;
-  start->thread = start->process = cx_state()->run.usage;
+  start->process = cx_state()->run.usage;
   if (!start->floor_kb ||
       start->process.ru_maxrss - start->spare_kb > start->floor_kb + TOLERATED_PEAK_KB)
     reset_peak();
   start->had_threads |= cx_noted(CX_NOTE_THREAD);
-  if (start->had_threads) cx_sys(getrusage, RUSAGE_THREAD, &start->thread);
+  if (!start->had_threads)
+    start->thread = cx_state()->run.usage;
+  else if (cx_state()->run.is_usage_due)
+    cx_sys(getrusage, RUSAGE_THREAD, &start->thread);
   if (cx_noted(CX_NOTE_CHILD)) cx_sys(getrusage, RUSAGE_CHILDREN, &start->children);
   return start->has_cpu_limit && micros_of(&start->process) -
                                          cx_state()->carried_micros * cx_state()->is_personal >=
@@ -255,6 +258,7 @@ static bool sets_cpu_limit(const struct cx_call *call) {
 static struct cx_verdict on_call(const struct cx_call *call) {
   if (call->effects & CX_SETS_ATTRIBUTE)
     return sets_cpu_limit(call) ? answer_limit(call) : CX_PASSED;
+  usage()->is_asked_for = true;
   if (call->reported && !usage()->used) return CX_PASSED; /* it may not reach the memory */
   if (call->number == SYS_times) return answer_times(call);
   return call->number == SYS_getrusage ? answer_getrusage(call) : answer_clock(call);

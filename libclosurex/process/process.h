@@ -14,8 +14,13 @@ bool cx_timer_is_armed(void);
 bool cx_threads_gather(void);
 /* Lets them go on, when no snapshot is taken after all. */
 void cx_threads_let_go(void);
-/* Whether only a system call could wake any of them, so that a run which makes none is alone. */
-bool cx_threads_sleep_for_good(void);
+/* Once: whether they are all in waits, and so can be held, which is to stay parked in a run. */
+bool cx_threads_prepare_holding(void);
+bool cx_threads_are_parked(void);
+/* Whether one of them waits on this futex. */
+bool cx_threads_wait_on(uintptr_t address);
+/* Ends their holding in the middle of a run. */
+void cx_threads_catch_up(void);
 /* What they have done that no snapshot can hold, or null. */
 const char *cx_threads_problem(void);
 

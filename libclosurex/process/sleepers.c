@@ -5,17 +5,26 @@
 #include "libclosurex/process/sleepers.h"
 #include "libclosurex/process/stopping.h"
 
-#define FOREVER (INT64_MAX / 4)
-
 enum { LONG_SLEEP = 80000, RENEWED_AFTER_SHARE = 8, MOST_HELD_FILES = 128 };
 enum { THREAD_CPU_CLOCK = 6 };
 
+/* The sleepers that wait on one futex. */
+struct queue {
+  uint32_t *word, stops[2];
+  int flag;
+  long sleepers; /* that have been put to sleep and not been stopped since */
+  long counted;  /* by the kernel */
+  long passed;   /* by cx_release_all(), and not yet moved behind those that it has released */
+};
+
 struct cx_sleep {
-  int64_t micros;            /* how long the wait had left; 0 unless it is a plain sleep */
-  struct timespec *deadline; /* in the program's memory, if the wait has one */
+  struct queue *queue, own_queue; /* the first sleeper's is everyone's */
+  int64_t micros;                 /* how long the wait had left; 0 unless it is a plain sleep */
+  struct timespec *deadline;      /* in the program's memory, if the wait has one */
   clockid_t clock;
   int file; /* its /proc/self/task/ID/stat, or -1 */
   bool has_begun;
+  bool has_worked; /* when its clock was last read, so that it is likely to again */
   int64_t began, first_nanos, nanos; /* CPU time: at the snapshot; when it fell asleep */
 };
 
@@ -53,8 +62,8 @@ static int64_t cpu_nanos(const struct cx_thread *thread) {
 }
 
 static int64_t micros_in(const struct timespec *time) {
-  return time->tv_sec >= FOREVER / 1000000 ? FOREVER
-                                           : time->tv_sec * 1000000 + time->tv_nsec / 1000;
+  return time->tv_sec >= CX_FOREVER / 1000000 ? CX_FOREVER
+                                              : time->tv_sec * 1000000 + time->tv_nsec / 1000;
 }
 
 /* Addresses from a call that has not been made yet may be bad. The kernel says so for us. */
@@ -66,8 +75,8 @@ static void set_limit(struct cx_sleep *sleep, uintptr_t address, bool is_deadlin
   if (limit &&
       (!is_readable(address) || limit->tv_sec < 0 || (unsigned long)limit->tv_nsec >= 1000000000))
     return;
-  sleep->micros = limit ? micros_in(limit) : FOREVER;
-  if (!is_deadline || sleep->micros == FOREVER) return;
+  sleep->micros = limit ? micros_in(limit) : CX_FOREVER;
+  if (!is_deadline || sleep->micros == CX_FOREVER) return;
   sleep->micros = CX_MAX(sleep->micros - cx_clock(clock), 1);
   sleep->clock = clock;
   saved = *limit;
@@ -100,30 +109,91 @@ static void describe(struct cx_sleep *sleep, const struct cx_call *call) {
   }
 }
 
+static void join_queue(struct cx_thread *thread) {
+  struct cx_sleep *sleep = thread->sleep;
+  const unsigned long *arg = thread->wait.call.arg;
+  sleep->own_queue =
+      (struct queue){.word = (uint32_t *)arg[0], .flag = (int)arg[1] & FUTEX_PRIVATE_FLAG};
+  sleep->queue = &sleep->own_queue;
+  CX_EACH_THREAD(other) {
+    struct queue *queue = other->sleep ? other->sleep->queue : NULL;
+    if (!queue || queue->word != sleep->queue->word || queue->flag != sleep->queue->flag) continue;
+    sleep->queue = queue;
+    return;
+  }
+}
+
+static bool is_sleeper(const struct cx_thread *thread) {
+  return thread->sleep->micros >= LONG_SLEEP;
+}
+
 bool cx_sleep_prepare(struct cx_thread *thread) {
   struct cx_sleep *sleep = thread->sleep = cx_allocate(sizeof *sleep, false);
   if (!sleep) return false;
   describe(sleep, &thread->wait.call);
   sleep->first_nanos = cpu_nanos(thread);
+  if (is_sleeper(thread) && thread->wait.call.number == SYS_futex) join_queue(thread);
   bool is_worth_a_file =
-      sleep->micros >= LONG_SLEEP && thread - cx_state()->threads->all < MOST_HELD_FILES;
+      is_sleeper(thread) && !sleep->queue && thread - cx_state()->threads->all < MOST_HELD_FILES;
   sleep->file = is_worth_a_file ? (int)CX_MAX(cx_hide_fd(open_about(thread->id, "stat")), -1) : -1;
   return true;
 }
 
-bool cx_is_sleeper(const struct cx_thread *thread) { return thread->sleep->micros >= LONG_SLEEP; }
-
 int64_t cx_threads_deadline(int64_t least) {
-  int64_t nearest = FOREVER;
+  int64_t nearest = CX_FOREVER;
   CX_EACH_THREAD(thread)
   if (thread->sleep->deadline && thread->sleep->micros >= least)
     nearest = CX_MIN(nearest, thread->sleep->micros);
-  return nearest == FOREVER ? 0 : nearest;
+  return nearest == CX_FOREVER ? 0 : nearest;
 }
 
+int64_t cx_shortest_wait(void) {
+  int64_t shortest = CX_FOREVER;
+  CX_EACH_THREAD(thread) {
+    bool was_seen_blocked = thread->wait.call.number >= 0 && thread->wait.pc;
+    if (!thread->sleep->micros && !was_seen_blocked) return -1;
+    shortest = CX_MIN(shortest, thread->sleep->micros);
+  }
+  return shortest;
+}
+
+bool cx_threads_wait_on(uintptr_t address) {
+  CX_EACH_THREAD(thread) {
+    const struct cx_call *call = &thread->wait.call;
+    if (call->number == SYS_futex_waitv ||
+        ((call->number == SYS_futex || call->number == SYS_futex_wait) && call->arg[0] == address))
+      return true;
+  }
+  return false;
+}
+
+/* ---- Queues ---- */
+
+/* Moves the first `most` waiters with no wake, and returns how many that was. */
+static long move_waiters(const struct queue *queue, const uint32_t *from, long most,
+                         const uint32_t *to) {
+  return cx_sys(futex, from, FUTEX_REQUEUE | queue->flag, 0, most, to);
+}
+
+static long count_waiters(const struct queue *queue) {
+  return move_waiters(queue, queue->word, INT32_MAX, queue->word);
+}
+
+/* A wake goes to whoever has waited longest, so the order must be the same in every run. The kernel
+ * moves a waiter to the back only if it changes hash buckets, hence the two stops. */
+static void rotate(struct queue *queue) {
+  if (queue->passed && queue->passed < queue->sleepers) {
+    move_waiters(queue, queue->word, queue->passed, &queue->stops[0]);
+    move_waiters(queue, &queue->stops[0], INT32_MAX, &queue->stops[1]);
+    move_waiters(queue, &queue->stops[1], INT32_MAX, queue->word);
+  }
+  queue->passed = 0;
+}
+
+/* ---- Releasing ---- */
+
 /* Or a watchdog would fire in every run, once the snapshot is older than its patience. */
-void cx_sleep_renew(struct cx_thread *thread) {
-  struct cx_sleep *sleep = thread->sleep;
+static void renew(struct cx_sleep *sleep) {
   sleep->began = cx_micros();
   if (!sleep->deadline) return;
   int64_t due = cx_clock(sleep->clock) + sleep->micros;
@@ -131,33 +201,93 @@ void cx_sleep_renew(struct cx_thread *thread) {
     *sleep->deadline = (struct timespec){due / 1000000, due % 1000000 * 1000};
 }
 
-static bool is_in_its_call(const struct cx_thread *thread) {
-  if (thread->place != CX_IN_PROGRAM) return false;
+static bool is_blocked(const struct cx_thread *thread) {
   int held = thread->sleep->file;
   long file = held < 0 ? open_about(thread->id, "stat") : held;
-  bool is_blocked = file >= 0 && !cx_is_runnable(file);
+  bool is = file >= 0 && !cx_is_runnable(file);
   if (held < 0) cx_sys(close, file);
-  /* It may have been blocked in a page fault on its way there. */
-  return is_blocked && (thread->sleep->has_begun ||
-                        cx_wait_of(thread->id).call.number == thread->wait.call.number);
+  return is;
 }
 
-void cx_await_sleep(struct cx_thread *thread) {
+static bool has_fallen_asleep(const struct cx_thread *thread) {
+  const struct queue *queue = thread->sleep->queue;
+  if (thread->place != CX_IN_PROGRAM) return false;
+  if (queue) return count_waiters(queue) > queue->sleepers;
+  /* It may be blocked in a page fault on its way there. */
+  return is_blocked(thread) && cx_wait_of(thread->id).call.number == thread->wait.call.number;
+}
+
+/* A run that has held the thread may have changed its futex, and be about to wake it. So the word
+ * gets its old value until the thread is back in its wait. Returns the run's. */
+static uint32_t turn_back(uint32_t *word, uint32_t old) {
+  if (!cx_noted(CX_NOTE_DISTURBED) || !is_readable((uintptr_t)word)) return old;
+  uint32_t now = *word;
+  if (now == old || cx_sys(getcpu, word, NULL) < 0) return old; /* which tries a write */
+  *word = old;
+  return now;
+}
+
+static void put_to_sleep(struct cx_thread *thread) {
   struct cx_sleep *sleep = thread->sleep;
+  struct queue *queue = sleep->queue;
   struct cx_patience patience = {0};
-  while (!(sleep->has_begun = is_in_its_call(thread)) && cx_give_way(&patience, LONG_SLEEP / 2))
+  uint32_t old = thread->wait.call.arg[2], now = queue ? turn_back(queue->word, old) : old;
+  renew(sleep);
+  cx_release(thread);
+  while (!(sleep->has_begun = has_fallen_asleep(thread)) && cx_give_way(&patience, LONG_SLEEP / 2))
     continue;
+  if (now != old) *queue->word = now;
+  if (queue) queue->sleepers += sleep->has_begun;
   sleep->nanos = cpu_nanos(thread);
   thread->earlier_nanos = sleep->nanos - sleep->first_nanos;
 }
 
+/* The sleepers first, and in order, so that a run cannot wake one that is not asleep yet. */
+void cx_release_all(void) {
+  CX_EACH_THREAD(thread) {
+    struct queue *queue = thread->sleep->queue;
+    if (!is_sleeper(thread)) continue;
+    if (thread->place != CX_PARKED) {
+      if (queue) queue->passed++;
+      continue;
+    }
+    if (queue) rotate(queue);
+    put_to_sleep(thread);
+  }
+  CX_EACH_THREAD(thread) rotate(&thread->sleep->own_queue);
+  CX_EACH_THREAD(thread) {
+    if (thread->place != CX_PARKED) continue;
+    thread->earlier_nanos = cpu_nanos(thread) - thread->sleep->first_nanos;
+    renew(thread->sleep);
+    cx_release(thread);
+  }
+}
+
+/* ---- After a run ---- */
+
+void cx_count_sleepers(void) {
+  CX_EACH_THREAD(thread) {
+    struct queue *queue = &thread->sleep->own_queue;
+    if (queue->sleepers) queue->counted = count_waiters(queue);
+  }
+}
+
+static bool has_worked(struct cx_thread *thread) {
+  return thread->sleep->has_worked = cpu_nanos(thread) != thread->sleep->nanos;
+}
+
 /* A thread that the run has woken may not have had the CPU yet, so its clock alone does not tell.
  */
-bool cx_has_slept(const struct cx_thread *thread) {
-  const struct cx_sleep *sleep = thread->sleep;
-  return sleep->has_begun && cx_uses(CX_SLEEPING_THREADS) &&
-         cx_micros() - sleep->began < sleep->micros / RENEWED_AFTER_SHARE &&
-         is_in_its_call(thread) && cpu_nanos(thread) == sleep->nanos;
+bool cx_has_stirred(struct cx_thread *thread, enum cx_evidence evidence) {
+  struct cx_sleep *sleep = thread->sleep;
+  switch (evidence) {
+  case CX_BY_RECORD:
+    return !sleep->has_begun || !cx_uses(CX_SLEEPING_THREADS) ||
+           cx_micros() - sleep->began >= sleep->micros / RENEWED_AFTER_SHARE;
+  case CX_BY_HABIT: return sleep->has_worked && has_worked(thread);
+  case CX_BY_CLOCK: return (!sleep->queue && !is_blocked(thread)) || has_worked(thread);
+  default: return sleep->queue && sleep->queue->counted != sleep->queue->sleepers;
+  }
 }
 
 bool cx_has_overslept(const struct cx_thread *thread) {
@@ -166,15 +296,7 @@ bool cx_has_overslept(const struct cx_thread *thread) {
 }
 
 void cx_sleep_end(struct cx_thread *thread) {
-  thread->sleep->has_begun = false;
-  if (!cx_is_sleeper(thread))
-    thread->earlier_nanos = cpu_nanos(thread) - thread->sleep->first_nanos;
-}
-
-bool cx_threads_sleep_for_good(void) {
-  CX_EACH_THREAD(thread)
-  if (!thread->sleep->has_begun || thread->sleep->micros != FOREVER ||
-      !cx_uses(CX_SLEEPING_THREADS))
-    return false;
-  return true;
+  struct cx_sleep *sleep = thread->sleep;
+  if (sleep->queue) sleep->queue->sleepers -= sleep->has_begun;
+  sleep->has_begun = false;
 }

@@ -1,6 +1,7 @@
 /* See stopping.h. */
 #include <linux/futex.h>
 
+#include "libclosurex/process/alarm.h"
 #include "libclosurex/process/stopping.h"
 
 #define PARKING_STACK (2 * CX_LEAST_PAGE)
@@ -31,11 +32,11 @@ static void stay_parked(void *argument) {
   void *unused = NULL;
   thread->place = CX_PARKED;
   cx_sys(futex, &thread->place, FUTEX_WAKE_PRIVATE, 1);
-  for (;;) {
+  for (uint64_t seen = 0;;) {
     int released = CX_RELEASED;
     if (atomic_compare_exchange_strong(&thread->place, &released, CX_IN_PROGRAM))
       cx_enter_program(thread->frame, &unused);
-    cx_sys(futex, &thread->place, FUTEX_WAIT_PRIVATE, CX_PARKED, NULL);
+    cx_alarm_keep_watch(thread, &seen);
   }
 }
 
@@ -144,6 +145,7 @@ void cx_thread_remove(struct cx_thread *thread) {
 bool cx_await_parking(struct cx_thread *thread) {
   enum { MOMENT_MICROS = 500 };
   static const struct timespec moment = {.tv_nsec = MOMENT_MICROS * 1000L};
+  if (thread->place != CX_PARKED) cx_sys(sched_yield); /* which arms no timer */
   for (int place = 0, waited = 0; (place = thread->place) != CX_PARKED; waited += MOMENT_MICROS)
     if (cx_sys(futex, &thread->place, FUTEX_WAIT_PRIVATE, place, &moment) == -ETIMEDOUT &&
         (cx_sys(tgkill, cx_sys(getpid), thread->id, 0) < 0 || waited > CX_THREAD_PATIENCE))

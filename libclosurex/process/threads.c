@@ -1,6 +1,7 @@
 /* Threads as a kind of state. Those that a run leaves are ended. Those older than the snapshot are
  * kept: each was stopped by a signal, whose frame lies on its own stack and so is restored with the
  * rest of memory. Every run releases them into those frames. */
+#include "libclosurex/process/alarm.h"
 #include "libclosurex/process/process.h"
 #include "libclosurex/process/sleepers.h"
 #include "libclosurex/process/stopping.h"
@@ -76,28 +77,43 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   return CX_PASSED;
 }
 
-static void release(bool sleepers) {
-  CX_EACH_THREAD(thread) {
-    if (thread->place != CX_PARKED || cx_is_sleeper(thread) != sleepers) continue;
-    cx_sleep_renew(thread);
-    cx_release(thread);
-    if (sleepers) cx_await_sleep(thread);
+static void new_run(void) {
+  if (cx_state()->run.is_sealed) {
+    cx_alarm_set();
+  } else if (cx_kept_threads()) {
+    cx_note(CX_NOTE_THREAD);
+    cx_release_all();
   }
 }
 
-/* The sleepers first, and in order, so that a run cannot wake one that is not asleep yet. */
-static void new_run(void) {
-  if (!cx_kept_threads() || cx_state()->run.is_sealed) return;
-  cx_note(CX_NOTE_THREAD);
-  release(true);
-  release(false);
+/* A wait ends late by at most two of the alarm's looks. */
+bool cx_threads_prepare_holding(void) {
+  enum { SHARE = 16, LEAST_MICROS = 1000, MOST_MICROS = 10000 };
+  if (!cx_kept_threads()) return true;
+  int64_t shortest = cx_shortest_wait();
+  if (shortest < 0 || !cx_uses(CX_SLEEPING_THREADS)) return false;
+  if (shortest != CX_FOREVER)
+    cx_alarm_prepare(CX_MIN(CX_MAX(shortest / SHARE, (int64_t)LEAST_MICROS), (int64_t)MOST_MICROS));
+  return true;
 }
 
-bool cx_threads_need_restoring(bool was_signalled) {
+bool cx_threads_are_parked(void) {
+  CX_EACH_THREAD(thread) if (thread->place != CX_PARKED) return false;
+  return true;
+}
+
+/* The next run is likely to be sealed, and then needs them all parked again. */
+void cx_threads_catch_up(void) {
+  if (!cx_kept_threads()) return;
+  cx_note(CX_NOTE_THREAD | CX_NOTE_DISTURBED);
+  cx_release_all();
+}
+
+bool cx_threads_need_restoring(bool stops_all) {
   struct cx_state *state = cx_state();
   bool is_needed = false;
   CX_EACH_THREAD(thread)
-  is_needed |= thread->place != CX_PARKED && (was_signalled || cx_has_overslept(thread));
+  is_needed |= thread->place != CX_PARKED && (stops_all || cx_has_overslept(thread));
   if (!is_needed) return false;
   cx_note(CX_NOTE_THREAD | CX_NOTE_DISTURBED);
   state->run.explained_faults = 0;
@@ -124,11 +140,11 @@ static bool end_new_threads(void) {
 
 /* Or else a signal from a timer, a child or a descriptor could wake it in the middle of the
  * restore. */
-static bool may_leave_alone(struct cx_thread *thread) {
+static bool may_leave_alone(struct cx_thread *thread, enum cx_evidence evidence) {
   int released = CX_RELEASED;
   return !cx_noted(CX_NOTE_DISTURBED | CX_NOTE_TIMERS | CX_NOTE_CHILD | CX_NOTE_SIGNALS) &&
          (atomic_compare_exchange_strong(&thread->place, &released, CX_PARKED) ||
-          cx_has_slept(thread));
+          !cx_has_stirred(thread, evidence));
 }
 
 /* All are signalled before we wait for any, which would let the rest run on. Returns whether any
@@ -136,12 +152,16 @@ static bool may_leave_alone(struct cx_thread *thread) {
 static bool stop_threads(bool *have_answered) {
   uint64_t signalled[CX_MAX_THREADS / 64] = {0};
   bool has_new = has_new_threads(), is_any = has_new;
-  CX_EACH_THREAD(thread) {
-    size_t place = thread - cx_state()->threads->all;
-    if (thread->place == CX_PARKED || may_leave_alone(thread)) continue;
-    cx_signal_thread(thread->id);
-    signalled[place / 64] |= 1UL << place % 64;
-    is_any = true;
+  for (enum cx_evidence evidence = 0; evidence < CX_EVIDENCES && (!evidence || !is_any);
+       evidence++) {
+    if (evidence == CX_BY_CLOCK) cx_count_sleepers();
+    CX_EACH_THREAD(thread) {
+      size_t place = thread - cx_state()->threads->all;
+      if (thread->place == CX_PARKED || may_leave_alone(thread, evidence)) continue;
+      cx_signal_thread(thread->id);
+      signalled[place / 64] |= 1UL << place % 64;
+      is_any = true;
+    }
   }
   if (has_new) *have_answered = end_new_threads();
   CX_EACH_THREAD(thread) {

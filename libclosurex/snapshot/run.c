@@ -30,7 +30,7 @@ int cx_run(const struct cx_input *input) {
   /* A sealed run cannot reach them. */
   if (!cx_state()->run.is_sealed || !cx_channels_are_still()) cx_channels_renew();
   cx_startup_replay_output();
-  if (input && cx_threads_sleep_for_good() && cx_dispatch_prepare() == 0) {
+  if (input && cx_threads_are_parked() && cx_dispatch_prepare() == 0) {
     cx_sealed_begin(input);
     cx_dispatch_begin(&cx_sealed_policy);
     int status = cx_enter_run();

@@ -1,4 +1,4 @@
-"""A harness's run that makes no system call has a cheaper restore, and the same results."""
+"""A harness's run that leaves signals alone has a cheaper restore, and the same results."""
 
 import random
 import signal
@@ -24,10 +24,12 @@ def target(build):
 def test_quiet_runs_among_others(target, tmp_path, env, is_quiet):
     chance = random.Random(1)
     outcomes = {**OUTCOMES, b"s": "exit 7"} if "HANDLER" in env else OUTCOMES
+    last = 0
     with ForkServer(target, [], tmp_path, env) as server:
         for _ in range(400):
-            letter = bytes([chance.choice(b"q" * 45 + b"fmsuv")])
-            run = server.run(letter + bytes([chance.randrange(4)]))
+            letter = bytes([chance.choice(b"q" * 45 + b"kkfmsuv")])
+            page = chance.choice([last, last, chance.randrange(256)])
+            run, last = server.run(letter + bytes([page])), page
             assert run.outcome == outcomes.get(letter, "exit 0")
         assert (int(server.final_stats()["runs_quiet"]) > 100) == is_quiet
 

@@ -61,7 +61,7 @@ WORKLOADS = {
         real("xmllint-asan"),
         "hooks sealing keys block-cache fault-counting avx2 prefault asan-globals",
     ),
-    "md4c-fuzzer": Workload(real("md4c-fuzzer"), "quiet-runs fault-counting late-pid"),
+    "md4c-fuzzer": Workload(real("md4c-fuzzer"), "quiet-runs tripwire fault-counting late-pid"),
     "tiffcp": Workload(real("tiffcp"), "drafts"),
     "tcpdump": Workload(real("tcpdump"), "file-copies"),
     "hot-set": Workload(partial(on_heap, "hot-set", 2, ["dirty"]), "avx2"),

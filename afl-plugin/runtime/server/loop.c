@@ -68,7 +68,7 @@ void control_loop(void) {
     if (!wire_await_request()) leave(FAREWELL_CLOSED);
     /* The fuzzer's signal was meant for the last run. */
     if (wire_follows_timeout()) cx_drop_pending_signals();
-    if (cx_threads_need_restoring(wire_follows_timeout())) restore_again();
+    if (cx_threads_need_restoring(wire_follows_timeout() || sealing_is_due())) restore_again();
     if (daemon_is_stale() || plan_needs_move()) leave(FAREWELL_MOVE);
 
     bool is_last = account_run_begins() || plan_ends_runner();

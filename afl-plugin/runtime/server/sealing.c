@@ -4,8 +4,11 @@
 
 enum {
   SAVED_BY_A_RUN = 8, /* writing the input file, and closing descriptors */
-  SAVED_BY_QUIET = 2, /* a harness that has no file; its runs that make calls may lose as much */
+  SAVED_BY_QUIET = 2, /* a harness that has no file; its other runs may lose as much */
+  SAVED_BY_A_THREAD = 2,
+  WASTED_BY_A_TRAP = 2,
   WASTED_BY_A_BREAK = 30,
+  WASTED_BY_A_THREAD = 15,
   FIRST_CREDIT = 500,
   MOST_CREDIT = 50000,
   FIRST_PAUSE = 16,
@@ -16,6 +19,7 @@ enum {
 struct sealing {
   struct cx_input input;
   int64_t file_is_good_until;
+  uint64_t traps; /* before this run */
 };
 
 static struct seal_account *account(void) { return &server()->plan->seals; }
@@ -31,6 +35,8 @@ void sealing_prepare(void) {
     *account() = (struct seal_account){.credit = FIRST_CREDIT, .next_pause = FIRST_PAUSE};
 }
 
+bool sealing_is_due(void) { return server()->sealing && !account()->pause; }
+
 struct cx_input *sealing_offer(void) {
   struct sealing *self = server()->sealing;
   if (!self) return NULL;
@@ -38,6 +44,7 @@ struct cx_input *sealing_offer(void) {
     account()->pause--;
     return NULL;
   }
+  self->traps = cx_counters()->trapped_calls;
   if (self->input.has_no_file) return input_deliver() < 0 ? NULL : &self->input;
   int64_t now = cx_micros();
   if (now > self->file_is_good_until) {
@@ -48,20 +55,25 @@ struct cx_input *sealing_offer(void) {
   return &self->input;
 }
 
+static int64_t gain_of_run(const struct sealing *self, int spared) {
+  int64_t threads = (int64_t)cx_kept_threads();
+  if (spared < 0) return -WASTED_BY_A_BREAK - threads * WASTED_BY_A_THREAD;
+  if (!self->input.has_no_file) return SAVED_BY_A_RUN + spared + threads * SAVED_BY_A_THREAD;
+  return (cx_run_was_quiet() ? SAVED_BY_QUIET : -SAVED_BY_QUIET) + threads * SAVED_BY_A_THREAD -
+         (int64_t)(cx_counters()->trapped_calls - self->traps) * WASTED_BY_A_TRAP;
+}
+
 void sealing_account(void) {
   struct seal_account *books = account();
   int spared = cx_sealed_calls();
-  bool has_no_file = server()->sealing->input.has_no_file;
+  int64_t gain = gain_of_run(server()->sealing, spared);
   *(spared >= 0 ? &server()->tally->sealed : &server()->tally->seals_broken) += 1;
   server()->tally->quiet += cx_run_was_quiet();
-  if (has_no_file ? cx_run_was_quiet() : spared >= 0) {
-    books->credit = CX_MIN(books->credit + (has_no_file ? SAVED_BY_QUIET : SAVED_BY_A_RUN + spared),
-                           MOST_CREDIT);
-    if (books->credit > MOST_CREDIT / 8) books->next_pause = FIRST_PAUSE;
-    return;
-  }
-  server()->sealing->file_is_good_until = 0; /* the run may have done anything to the file */
-  if ((books->credit -= spared < 0 ? WASTED_BY_A_BREAK : SAVED_BY_QUIET) >= 0) return;
+  if (spared < 0)
+    server()->sealing->file_is_good_until = 0; /* the run may have done anything to it */
+  books->credit = CX_MIN(books->credit + gain, (int64_t)MOST_CREDIT);
+  if (books->credit > MOST_CREDIT / 8) books->next_pause = FIRST_PAUSE;
+  if (books->credit >= 0) return;
   books->credit = FIRST_CREDIT;
   books->pause = books->next_pause;
   books->next_pause = CX_MIN(2 * books->pause, (unsigned)LONGEST_PAUSE);

@@ -7,6 +7,8 @@
 
 /* In the keeper. */
 void sealing_prepare(void);
+/* Whether the next offer will be one. */
+bool sealing_is_due(void);
 /* In a runner, once for each request: the input to begin the run sealed with, or null. */
 struct cx_input *sealing_offer(void);
 /* After such a run. */

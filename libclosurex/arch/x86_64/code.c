@@ -84,6 +84,21 @@ struct cx_code cx_move_prologue(struct cx_code lost) {
 
 #define STARTS_WITH(code, bytes) (cx_common(code, bytes, sizeof(bytes) - 1) == sizeof(bytes) - 1)
 
+/* Every new thread makes this call, and some glibcs load its number early. */
+static bool match_rseq(struct cx_site *site) {
+  enum { FARTHEST = 18 };
+  uintptr_t start = site->call - FARTHEST;
+  while (start < site->start && !STARTS_WITH((const void *)start, "\xb8\x4e\x01\0\0")) start++;
+  uintptr_t at = start;
+  for (struct cx_instruction next = {1, false}; at < site->call; at += next.length) {
+    next = cx_decode((const uint8_t *)at);
+    if (!next.length || next.is_relative) return false;
+  }
+  if (start == site->start || at != site->call) return false;
+  *site = (struct cx_site){.start = start, .call = site->call, .number = SYS_rseq};
+  return true;
+}
+
 static bool match_site(struct cx_site *site) {
   const uint8_t *call = (const uint8_t *)site->call, *code = call - CX_NEAR_JUMP;
   site->start = (uintptr_t)code;
@@ -107,7 +122,8 @@ static bool match_site(struct cx_site *site) {
   return site->number >= 0 || STARTS_WITH(code, "\x48\x8b\x44\x24") || /* mov n(%rsp), %rax */
          STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") ||                  /* the end of syscall() */
          STARTS_WITH(code, "\xbf\x9c\xff\xff\xff") ||                  /* mov $AT_FDCWD, %edi */
-         (code[0] == 0xbe && code[2] == 'T'); /* mov $TERMINAL_IOCTL, %esi */
+         (code[0] == 0xbe && code[2] == 'T') || /* mov $TERMINAL_IOCTL, %esi */
+         match_rseq(site);
 }
 
 bool cx_find_site(struct cx_site *site, uintptr_t end) {
@@ -147,9 +163,10 @@ struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_
   enum { TO_THE_GATE = 13, RETRY = 7 }; /* lengths */
   struct cx_code stub = {.address = address};
   bool reaches = true;
-  if (site->call - site->start == READ_LENGTH)
+  size_t preamble = site->number == SYS_read ? site->call - site->start : 0;
+  if (preamble == READ_LENGTH)
     reaches = put_read_preamble(&stub, (const uint8_t *)site->call);
-  else if (site->call - site->start == OLD_READ_LENGTH)
+  else if (preamble == OLD_READ_LENGTH)
     reaches = put_old_read_preamble(&stub, (const uint8_t *)site->call);
   else
     put(&stub, (const void *)site->start, site->call - site->start);
@@ -209,6 +226,5 @@ _Static_assert(offsetof(ucontext_t, uc_mcontext.fpregs) == CX_FRAME_FPU, "frame.
 /* A jump needs a register, and a system call leaves its return address in this one. */
 bool cx_can_enter_at_once(const ucontext_t *frame) {
   const uint32_t *fpu = (const uint32_t *)frame->uc_mcontext.fpregs;
-  return frame->uc_mcontext.gregs[REG_RCX] == frame->uc_mcontext.gregs[REG_RIP] && fpu &&
-         fpu[CX_FPU_FEATURES / sizeof *fpu - 2] == FP_XSTATE_MAGIC1;
+  return fpu && fpu[CX_FPU_FEATURES / sizeof *fpu - 2] == FP_XSTATE_MAGIC1;
 }

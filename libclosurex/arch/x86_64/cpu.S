@@ -56,6 +56,8 @@ function cx_syscall
   mov %r8, %r10
   mov %r9, %r8
   mov 8(%rsp), %r9
+  xor %ecx, %ecx
+  mov %ecx, %es /* cuts the tripwire */
 label cx_own_call
   syscall
   ret
@@ -90,7 +92,7 @@ function cx_start_thread
 
 label cx_own_calls_end
 
-/* The same with no call. The offsets are those of ucontext_t, whose %rcx is also its %rip. */
+/* The same with no call. The offsets are those of ucontext_t. */
 function cx_enter_program_at_once
   push_all rbx, rbp, r12, r13, r14, r15
   mov %rsp, (%rsi)
@@ -98,17 +100,22 @@ function cx_enter_program_at_once
   mov CX_FPU_FEATURES(%rcx), %eax
   mov CX_FPU_FEATURES + 4(%rcx), %edx
   xrstor64 (%rcx)
-  pushq CX_FRAME_REGISTERS + 8 * 17(%rdi)
-  popfq
+  mov %ss, %eax
+  push %rax
+  pushq CX_FRAME_REGISTERS + 8 * 15(%rdi) /* %rsp */
+  pushq CX_FRAME_REGISTERS + 8 * 17(%rdi) /* the flags */
+  mov %cs, %eax
+  push %rax
+  pushq CX_FRAME_REGISTERS + 8 * 16(%rdi) /* %rip */
   .set place, CX_FRAME_REGISTERS
-  .irp register, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp
+  .irp register, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx
   .ifnc \register, rdi
   mov place(%rdi), %\register
   .endif
   .set place, place + 8
   .endr
   mov CX_FRAME_REGISTERS + 8 * 8(%rdi), %rdi
-  jmp *%rcx
+  iretq
 
 function cx_call_with_way_back
   push_all rbx, rbp, r12, r13, r14, r15

@@ -6,9 +6,10 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
-static volatile char memory[1 << 16];
+static volatile char memory[256][4096];
 
 static void leave(int signal) { _exit(7); }
 
@@ -20,7 +21,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < 2 || data[0] == '#') return 0;
   volatile double one = 1, tiny = 1e-30;
-  if (memory[data[1] << 8]++ || fegetround() != FE_UPWARD || one + tiny == one) abort();
+  if ((data[0] != 'k' && memory[data[1]][0]++) || fegetround() != FE_UPWARD || one + tiny == one)
+    abort();
   fesetround(FE_DOWNWARD);
   sigset_t all, old;
   switch (data[0]) {
@@ -29,6 +31,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     break;
   case 'h':
     for (;;) continue;
+  case 'k': // only the kernel writes to the page
+    if (memory[data[1]][0] || uname((struct utsname *)memory[data[1]]) != 0) abort();
+    break;
   case 'm':
     sigfillset(&all);
     if (sigprocmask(SIG_BLOCK, &all, &old) != 0 || sigismember(&old, SIGTERM)) abort();
