@@ -8,6 +8,20 @@
   (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK |    \
    CX_ENDS_TASK | CX_LASTING)
 
+/* The kernel would look at the gate's stack instead. */
+static bool is_on_signal_stack(void) {
+  stack_t now = {0};
+  cx_sys(sigaltstack, NULL, &now);
+  return (uintptr_t)cx_state()->gate.program_stack - (uintptr_t)now.ss_sp <= now.ss_size;
+}
+
+/* What a thread of the run's own does to itself ends with that thread. */
+static bool needs_keeper(const struct cx_call *call) {
+  if (call->caller != CX_OTHER_THREAD) return call->effects & (KEEPER_ONLY | CX_SETS_THREAD);
+  if (call->effects == CX_SETS_SIGNAL_STACK) return is_on_signal_stack();
+  return call->effects & KEEPER_ONLY && call->number != SYS_exit;
+}
+
 bool cx_is_always_watched(uint32_t effects) {
   CX_EACH_KIND(kind) if (kind->effects & effects & ~(CX_ON_FD | CX_REPLACES_FD)) return true;
   return false;
@@ -61,9 +75,7 @@ struct cx_verdict cx_route(struct cx_call *call) {
   if (state->run.is_under_way && !(state->policy && call->effects & (CX_ON_FD | CX_ON_SIGNALS)))
     state->shared->counters.hooked_calls++;
   if (state->policy && serve_under_policy(call, &result)) return cx_answer(result);
-  if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || call->effects & KEEPER_ONLY ||
-      (call->effects & CX_SETS_THREAD && call->caller != CX_OTHER_THREAD))
-    return CX_PASSED;
+  if (!state->run.is_under_way || cx_noted(CX_NOTE_RETIRED) || needs_keeper(call)) return CX_PASSED;
   struct cx_verdict verdict = cx_ask_kinds(call);
   if (verdict.action == CX_REFUSE) return CX_PASSED;
   return verdict.action == CX_PASS && would_be_reported(call) ? cx_answer(cx_make_call(call))

@@ -38,6 +38,11 @@ static void note_start(const struct cx_call *call) {
   }
 }
 
+static void leave_gate_for_good(void *status) {
+  atomic_store((_Atomic uint32_t *)&cx_state()->gate.is_open, true);
+  cx_sys(exit, status);
+}
+
 /* If the hook cannot end the run, the process stops, and its parent ends it. */
 static void stop(const struct cx_call *call) {
   struct cx_state *state = cx_state();
@@ -84,6 +89,9 @@ static struct cx_verdict on_call(const struct cx_call *call) {
     note_start(call);
   } else if (call->number == SYS_exit && call->caller == CX_OTHER_THREAD) {
     cx_notes()->threads_ended++;
+    if (!call->reported)
+      cx_call_on_stack(leave_gate_for_good, (void *)call->arg[0],
+                       (void *)(((uintptr_t)cx_state()->gate.program_stack - CX_RED_ZONE) & ~15UL));
   } else if (call->effects & CX_ENDS_TASK || call->caller != CX_OTHER_THREAD) {
     cx_retire(cx_must_replace((int)call->number));
   }
