@@ -137,11 +137,14 @@ static struct cx_verdict change(struct cx_file *file, struct draft *draft,
   return verdict;
 }
 
-/* Opening it would have set its time, even if nothing is written. */
+/* Opening it would have set its time, even if nothing is written. A time that the run has been told
+ * must stay, or it would think that someone else has written the file. */
 static long write_out(const struct draft *draft, long fd) {
   long result = cx_write_at(fd, data_of(draft), draft->size, 0);
   if (result == 0 && (!draft->size || (size_t)draft->file.st_size > draft->size))
     result = cx_sys(ftruncate, fd, draft->size);
+  if (draft->has_time)
+    cx_sys(utimensat, fd, NULL, ((struct timespec[]){{0, UTIME_OMIT}, draft->file.st_mtim}), 0);
   return result;
 }
 

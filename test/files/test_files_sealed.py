@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from file_trees import settings
+from file_trees import script, settings
 from support import paths
 from support.build import cached_program
 from support.forkserver import ForkServer
@@ -103,6 +103,14 @@ def test_a_file_that_was_only_read_is_seen_to_change(tmp_path, files):
                               look + change + step(SEEK, value=0) + step(READ), SETTLE, look,
                               look + step(MAP), look + step(UNLINK, "table") + step(200), look],
             check="0")
+
+
+@BOTH
+def test_a_written_file_keeps_the_time_that_the_run_was_told(tmp_path, files):
+    environment = settings(tmp_path / "journals", CLOSUREX_FILES=files, CLOSUREX_CHECK="1")
+    with ForkServer(script(), [], tmp_path, environment) as server:
+        for _ in range(4):
+            assert server.run(b"make out;write text;keeps-time out").stdout == b"| ok ok ok "
 
 
 def test_a_killed_run_has_written_its_output(tmp_path):

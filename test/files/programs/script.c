@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
 
 static int fd = -1; /* the last that was opened */
@@ -39,6 +40,18 @@ static long pour(const char *how, int from) {
                                                         : splice(ends[0], NULL, fd, NULL, 7, 0);
 }
 
+/* As an editor asks whether someone else has written the file that it saved. */
+static long keeps_time(const char *path) {
+  struct stat before, after;
+  struct timespec start, now;
+  if (fstat(fd, &before)) return -1;
+  clock_gettime(CLOCK_REALTIME_COARSE, &start);
+  do clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  while (now.tv_nsec == start.tv_nsec);
+  if (close(fd) || close(dup(1)) || stat(path, &after)) return -1;
+  return before.st_mtim.tv_nsec == after.st_mtim.tv_nsec ? 0 : -1;
+}
+
 static long take(const char *verb, const char *one, const char *two) {
   static const struct timespec long_ago[] = {{5, 5}, {7, 7}};
   int number = (int)strtol(two, NULL, 0);
@@ -61,6 +74,7 @@ static long take(const char *verb, const char *one, const char *two) {
   STEP("fchmod", fchmod(fd, strtol(one, NULL, 0)));
   STEP("chmod", chmod(one, number));
   STEP("touch", utimensat(AT_FDCWD, one, long_ago, AT_SYMLINK_NOFOLLOW));
+  STEP("keeps-time", keeps_time(one));
   STEP("label", fsetxattr(fd, "user.label", one, strlen(one), 0));
   STEP("unlink", unlink(one));
   STEP("unlinkat", unlinkat(fd, one, 0));
