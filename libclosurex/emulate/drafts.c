@@ -304,11 +304,26 @@ struct cx_verdict cx_draft_remove(const char *path) {
   return cx_answer_if(draft->is_removed, 0);
 }
 
+/* Whether a path that leads nowhere ends in a link on the way, which may lead to a draft. */
+static bool meets_loose_link(const char *path) {
+  char folder[LONGEST_PATH];
+  struct stat file;
+  if (cx_length(path) >= sizeof folder) return true;
+  cx_format(folder, "%s", path);
+  for (size_t size = 0; (size = cx_last_name(folder) - folder) > 1;) {
+    folder[size - 1] = '\0';
+    if (cx_sys(newfstatat, AT_FDCWD, folder, &file, AT_SYMLINK_NOFOLLOW) == 0)
+      return S_ISLNK(file.st_mode) && cx_sys(newfstatat, AT_FDCWD, folder, &file, 0) < 0;
+  }
+  return false;
+}
+
 bool cx_drafts_concern(const char *path, const struct stat *file) {
   EACH_DRAFT(draft) {
     bool adds_name = draft->state == UNBORN && !draft->is_removed;
-    if (file->st_mode ? cx_same_file(file, &draft->file) || (adds_name && S_ISDIR(file->st_mode))
-                      : adds_name && cx_find(path, cx_last_name(draft->path)))
+    if (file->st_mode
+            ? cx_same_file(file, &draft->file) || (adds_name && S_ISDIR(file->st_mode))
+            : adds_name && (cx_find(path, cx_last_name(draft->path)) || meets_loose_link(path)))
       return true;
   }
   return false;

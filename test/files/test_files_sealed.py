@@ -106,11 +106,14 @@ def test_a_file_that_was_only_read_is_seen_to_change(tmp_path, files):
 
 
 @BOTH
-def test_a_written_file_keeps_the_time_that_the_run_was_told(tmp_path, files):
+@pytest.mark.parametrize("last, answer", [("keeps-time out", "ok"), ("read link/x", "ENOTDIR")])
+def test_a_draft_looks_like_a_file(tmp_path, files, last, answer):
+    (tmp_path / "link").symlink_to("out")
     environment = settings(tmp_path / "journals", CLOSUREX_FILES=files, CLOSUREX_CHECK="1")
     with ForkServer(script(), [], tmp_path, environment) as server:
         for _ in range(4):
-            assert server.run(b"make out;write text;keeps-time out").stdout == b"| ok ok ok "
+            run = server.run(f"make out;write text;{last}".encode())
+            assert run.stdout.decode() == f"| ok ok {answer} "
 
 
 def test_a_killed_run_has_written_its_output(tmp_path):

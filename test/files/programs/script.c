@@ -103,10 +103,11 @@ static void follow(char *steps) {
   for (char *step = NULL; (step = strsep(&steps, ";")) && *step;) {
     const char *verb = strsep(&step, " "), *one = strsep(&step, " ") ?: "";
     long result = take(verb, one, step ?: "");
-    printf("%s ", result >= 0       ? "ok"
-                  : errno == EACCES ? "EACCES"
-                  : errno == EBUSY  ? "EBUSY"
-                                    : "failed");
+    printf("%s ", result >= 0        ? "ok"
+                  : errno == EACCES  ? "EACCES"
+                  : errno == ENOTDIR ? "ENOTDIR"
+                  : errno == EBUSY   ? "EBUSY"
+                                     : "failed");
   }
 }
 
