@@ -256,6 +256,8 @@ bool cx_tracer_resume(pid_t child, pid_t task, int status);
 /* The CPU time that such stops have cost this child. */
 int64_t cx_tracer_micros(void);
 bool cx_startup_is_tracing(void);
+/* Meanwhile: has this written at the start of every run. False if there is no room. */
+bool cx_startup_hold_output(int fd, const void *data, size_t size);
 /* From a traced program: freezes it here. */
 void cx_startup_stop(const char *why);
 /* The CPU time that it has used: in all; and since it learnt its pid or drew random bytes, or -1.
@@ -294,7 +296,9 @@ enum cx_outbound { CX_OUTBOUND_NONE, CX_OUTBOUND_LOCAL, CX_OUTBOUND_ALL };
 struct cx_message {
   const uint8_t *data;
   size_t size;
-  int link; /* if it is not -1, nothing is sent, and later messages go over this connection */
+  int link;      /* if it is not -1, nothing is sent, and later messages go over this connection */
+  size_t end;    /* in the input */
+  bool is_whole; /* the input's end has not cut it off */
 };
 
 /* Whoever traces the client, and so cannot trace the daemon as well. */
@@ -315,17 +319,24 @@ struct cx_daemon {
   int crash_status;                     /* an exit status that counts as one; or -1 */
   bool is_timed;                        /* the fuzzer may soon end start-up */
 
-  /* In the client: */
-  void (*run_begins)(void);
-  bool (*next_message)(struct cx_message *message); /* which is zeroed before a run's first */
+  bool may_be_sealed; /* next_message() and show() work in the daemon's process too */
+
+  /* In the client, or in the daemon while its connection is in memory: */
+  bool (*next_message)(struct cx_message *message); /* the one after message->end */
   void (*show)(int link, bool is_sent, const uint8_t *data, size_t size);
+  /* In the latter, when it is idle after these bytes. True ends a traced start-up there. */
+  bool (*stops_at_boundary)(size_t consumed);
+
+  /* In the client: */
+  void (*run_begins)(bool is_in_place);
   void (*watch)(pid_t process); /* now and then, while it works */
   void (*complain)(const char *text, bool is_fatal);
   /* The client is about to end during a run in place: with the run's status, or to have it forked.
    */
   void (*abandon)(bool serves_again);
 
-  /* In the daemon, as it waits for its first client; or null. It is to call cx_freeze(). */
+  /* In the daemon, as it waits for its first client; or null. It is to call cx_freeze(), or to
+   * begin a traced start-up and return. The frame is then that of the daemon's own wait. */
   void (*take_snapshot)(void);
   /* In either, if that cannot be. `why` is what the daemon has done. */
   void (*refuse_snapshot)(const char *why);
@@ -339,6 +350,13 @@ void cx_daemon_prepare(void);
 void cx_daemon_start(const struct cx_daemon *daemon);
 /* In a process of the daemon: its end is a crash, whatever its status. */
 void cx_daemon_is_dying(void);
+/* In take_snapshot() and after: whether its connection can be served from memory. A sealed run's
+ * input then has no file. A traced start-up gets the input's messages in the same way. */
+bool cx_daemon_may_be_sealed(void);
+/* First of all, once it is frozen. False if runs cannot start here. */
+bool cx_daemon_is_frozen(void);
+/* While frozen at its first wait, if it is to go on with no snapshot. */
+void cx_daemon_goes_on(void);
 /* In a runner, after cx_run(). */
 void cx_daemon_run_ends(int exit_status);
 

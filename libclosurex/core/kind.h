@@ -60,6 +60,15 @@ struct cx_policy {
   void (*end)(const struct cx_call *call, ucontext_t *frame);
 };
 
+/* The other end of a daemon's connection: see daemon/emulated/connection.h. */
+struct cx_peer {
+  /* Sees a call before the policy does, which gets it on CX_PASS. If this is not null, the peer
+   * also renews the channels, which no sealed run needs. */
+  struct cx_verdict (*on_call)(const struct cx_call *call);
+  void (*make_real)(void); /* as a seal breaks */
+  void (*enter_run)(void); /* last of all before each */
+};
+
 /* The first verdict of a kind that is not CX_PASS. */
 struct cx_verdict cx_ask_kinds(const struct cx_call *call);
 

@@ -26,6 +26,7 @@ int cx_enter_run(void) {
   state->run.holds_gate = state->run.is_closing = false;
   state->run.is_under_way = state->gate.is_open = true;
   CX_EACH_KIND(kind) if (kind->new_run) kind->new_run();
+  if (state->peer) state->peer->enter_run();
   bool is_unmasked = state->run.is_unmasked;
   state->run.is_unmasked = false;
   return (is_unmasked ? cx_enter_program_at_once : cx_enter_program)(state->frame,

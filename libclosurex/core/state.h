@@ -103,6 +103,7 @@ struct cx_state {
   struct cx_shared *shared;
   const struct cx_kind *const *kinds;      /* the last is null */
   const struct cx_policy *volatile policy; /* in force, or null */
+  const struct cx_peer *peer;              /* or null */
   /* How a policy sees every call: see intercept/dispatch.c. */
   struct {
     volatile char selector; /* the kernel reads it at every call: whether to send SIGSYS instead */

@@ -223,8 +223,9 @@ void cx_serve_listen(struct cx_task *task, const struct cx_call *call) {
       place_of_socket(task, fd, &unbound.asked) == 0 && !unbound.asked.four.sin_port)
     add_binding(task, fd, unbound);
   struct cx_binding *binding = binding_of(task, fd);
-  if (binding) binding->listens = true;
-  cx_task_resume(task, 0);
+  long result = cx_task_call(task, call);
+  if (binding && result == 0) binding->listens = true;
+  cx_task_answer(task, result);
 }
 
 /* A connection that was accepted on a wildcard address has the one that its client used. */

@@ -6,8 +6,8 @@
 
 #include "libclosurex/core/calls.h"
 #include "libclosurex/daemon/client.h"
+#include "libclosurex/daemon/dialogue.h"
 #include "libclosurex/daemon/events.h"
-#include "libclosurex/daemon/links.h"
 #include "libclosurex/daemon/traps.h"
 #include "libclosurex/emulate/seed/calls.h"
 
@@ -44,7 +44,7 @@ void cx_daemon_start(const struct cx_daemon *given) {
   int gate[2];
   struct rlimit fds = {0};
   cx_daemon = given;
-  long result = cx_sys(pipe2, gate, O_CLOEXEC);
+  long result = cx_dialogue_create() ? cx_sys(pipe2, gate, O_CLOEXEC) : -ENOMEM;
   pid_t child = result < 0 ? -1 : fork();
   if (child < 0) fail_to_trace("start the daemon", result ?: -EAGAIN);
   if (child == 0) {
@@ -57,7 +57,7 @@ void cx_daemon_start(const struct cx_daemon *given) {
   cx_sys(prctl, PR_SET_TIMERSLACK, 1000);
   if (cx_sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &fds) == 0)
     cx_sys(prlimit64, 0, RLIMIT_NOFILE, (&(struct rlimit){fds.rlim_max, fds.rlim_max}));
-  result = cx_addresses_begin() && cx_links_begin() ? cx_tasks_begin(child) : -ENOMEM;
+  result = cx_addresses_begin() ? cx_tasks_begin(child) : -ENOMEM;
   if (result < 0) fail_to_trace("trace the daemon", result);
   cx_course = (struct cx_course){.is_running = true, .main = child};
   cx_sys(write, gate[1], "", 1);

@@ -1,7 +1,7 @@
 /* See errands.h. */
 #include "libclosurex/daemon/errands.h"
 #include "libclosurex/core/state.h"
-#include "libclosurex/daemon/addresses.h"
+#include "libclosurex/daemon/emulated/connection.h"
 
 enum { MOST_FDS = 64 };
 
@@ -16,13 +16,9 @@ static bool was_ended;
 
 static int *fds_in(union parcel *parcel) { return (int *)CMSG_DATA(&parcel->header); }
 
-static long knock(enum cx_knock request, uintptr_t value) {
-  return cx_sys(getsockname, CX_KNOCK_FD, request, value);
-}
+bool cx_daemon_has_client(void) { return cx_knock_client(CX_KNOCK_HELLO, 0) == 0; }
 
-bool cx_daemon_has_client(void) { return knock(CX_KNOCK_HELLO, 0) == 0; }
-
-void cx_daemon_is_dying(void) { knock(CX_KNOCK_DYING, 0); }
+void cx_daemon_is_dying(void) { cx_knock_client(CX_KNOCK_DYING, 0); }
 
 void cx_errands_prepare(void) {
   proc_folder = cx_proc_folder;
@@ -52,7 +48,7 @@ static bool take_fds_back(void) {
   long fd = cx_sys(socket, AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
   cx_sys(bind, fd, &place, place.size);
   place = cx_own_place(fd);
-  if (knock(CX_KNOCK_FOR_FDS, (uintptr_t)&place) == 0) cx_sys(recvmsg, fd, &message, 0);
+  if (cx_knock_client(CX_KNOCK_FOR_FDS, (uintptr_t)&place) == 0) cx_sys(recvmsg, fd, &message, 0);
   cx_sys(close, fd);
   size_t count = parcel.header.cmsg_len ? (parcel.header.cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
   bool has_all = count == cx_size(hidden);
@@ -75,12 +71,16 @@ static bool decline(struct cx_call *call) {
 
 void cx_errand_take_snapshot(long has_own_filter) {
   if (has_own_filter) cx_state()->gate.hook = decline;
-  if (take_fds_back())
+  bool has_fds = take_fds_back();
+  if (has_fds && cx_peer_create(has_own_filter)) {
     cx_daemon->take_snapshot();
-  else
+  } else {
     cx_daemon->refuse_snapshot(
-        "has lowered its limit of descriptors, or has left our network namespace");
-  for (;;) knock(CX_KNOCK_RESUME, cx_state()->run.is_under_way);
+        has_fds ? "has used up its memory"
+                : "has lowered its limit of descriptors, or has left our network namespace");
+    cx_daemon_goes_on();
+  }
+  for (;;) cx_knock_client(CX_KNOCK_GO_BACK, 0);
 }
 
 void cx_errand_end_run(long unused) {
@@ -90,5 +90,9 @@ void cx_errand_end_run(long unused) {
 }
 
 void cx_daemon_run_ends(int exit_status) {
-  if (cx_daemon && !was_ended) knock(CX_KNOCK_RUN_ENDS, exit_status);
+  if (!cx_daemon || was_ended) return;
+  if (cx_state()->run.is_sealed)
+    cx_dialogue_show_reply(0);
+  else
+    cx_knock_client(CX_KNOCK_RUN_ENDS, exit_status);
 }

@@ -12,9 +12,14 @@ enum cx_knock {
   CX_KNOCK_HELLO,
   CX_KNOCK_DYING,
   CX_KNOCK_FOR_FDS,  /* a struct cx_place, to send our descriptors to */
+  CX_KNOCK_GO_BACK,  /* to its first wait; this does not return */
   CX_KNOCK_RESUME,   /* whether this is a run in place */
   CX_KNOCK_RUN_ENDS, /* its exit status */
 };
+
+static inline long cx_knock_client(enum cx_knock request, uintptr_t value) {
+  return cx_sys(getsockname, CX_KNOCK_FD, request, value);
+}
 
 /* In the daemon's first process. It starts up without our descriptors, which it might see or close.
  */

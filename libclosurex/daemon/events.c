@@ -6,6 +6,7 @@
 #include "libclosurex/daemon/events.h"
 #include "libclosurex/daemon/inspection.h"
 #include "libclosurex/daemon/links.h"
+#include "libclosurex/daemon/rest.h"
 #include "libclosurex/daemon/traps.h"
 
 struct cx_course cx_course;
@@ -41,6 +42,8 @@ static void on_knock(struct cx_task *task, const struct cx_call *call) {
     cx_task_answer(task, 0);
   } else if (call->arg[1] == CX_KNOCK_FOR_FDS) {
     cx_task_answer(task, cx_errands_give_fds(task, call->arg[2]));
+  } else if (call->arg[1] == CX_KNOCK_GO_BACK) {
+    cx_rest_resume(task, 0);
   } else if (call->arg[1] == CX_KNOCK_RUN_ENDS && !cx_course.is_running) {
     cx_task_answer(task, 0);
   } else {
@@ -69,6 +72,10 @@ static void on_signal(struct cx_task *task, int signal) {
   char status[4096] = "";
   siginfo_t info = {0};
   cx_task_stopped(task, false);
+  if (signal == SIGSYS && cx_rest_awaits(task)) { /* its frame becomes the snapshot's */
+    cx_rest_resume(task, signal);
+    return;
+  }
   cx_tasks.may_be_dying = true;
   if (is_crash(signal) && task->is_daemon && cx_course.is_running)
     cx_read_file(cx_task_path(task, "status", -1).text, status, sizeof status);

@@ -11,7 +11,7 @@
 #include "libclosurex/daemon/waits.h"
 
 /* In microseconds. */
-enum { SOON = 100000, LATENESS = 500, PATIENCE_WITH_TICKS = 20000, PATIENCE_WITH_SLEEPS = 200000 };
+enum { LATENESS = 500, PATIENCE_WITH_TICKS = 20000, PATIENCE_WITH_SLEEPS = 200000 };
 enum { REPEATS = 4, MOST_TIMERS = 32, SCHEDULER_CLOCK = 2 };
 
 struct timers {
@@ -26,10 +26,6 @@ struct timers {
 static struct timers timers, timers_at_start;
 static int64_t run_start, stalled_since, patience;
 static bool has_seen_alarm;
-
-static bool is_work(int64_t length, int64_t tick) {
-  return length >= 0 && length <= SOON && (!tick || length < tick / 2);
-}
 
 static int64_t length_of_timer(struct cx_task *task, const struct cx_call *call) {
   const unsigned long *arg = call->arg;
@@ -62,7 +58,7 @@ void cx_idle_note_timer(struct cx_task *task, const struct cx_call *call) {
   else
     timers.count++;
   now.length = length_of_timer(task, call);
-  if (now.length && is_work(now.length, now.tick))
+  if (now.length && cx_is_work(now.length, now.tick))
     now.due = cx_clock(CLOCK_MONOTONIC) + now.length + LATENESS;
   *timer = now;
 }
@@ -174,7 +170,7 @@ static void expect(bool *has_work, int64_t length, int64_t least) {
 static void look_for_work(struct cx_task *task, const struct cx_task_wait *wait, void *has_work) {
   if (wait->kind == CX_ASLEEP && !task->habit.sleeps)
     expect(has_work, wait->limit, PATIENCE_WITH_SLEEPS);
-  if (wait->kind != CX_ASLEEP && is_work(wait->limit, task->habit.tick))
+  if (wait->kind != CX_ASLEEP && cx_is_work(wait->limit, task->habit.tick))
     expect(has_work, wait->limit, PATIENCE_WITH_TICKS);
 }
 
@@ -186,7 +182,7 @@ enum cx_activity cx_idle_in_run(void) {
   for (const struct timer *timer = timers.all; timer < timers.all + timers.count; timer++)
     if (timer->due > now) expect(&has_work, timer->length, PATIENCE_WITH_TICKS);
   /* A setitimer that has missed the hooks went to the watch, and its length is not known. */
-  if (cx_state() && cx_noted(CX_NOTE_TIMERS) && !has_seen_alarm && now < run_start + SOON)
+  if (cx_state() && cx_noted(CX_NOTE_TIMERS) && !has_seen_alarm && now < run_start + CX_SOON)
     return CX_STALLED;
   if (!has_work) return CX_IDLE;
   if (!stalled_since) stalled_since = now;

@@ -12,6 +12,13 @@ enum cx_activity {
   CX_HIDDEN, /* we may not look at one of its tasks */
 };
 
+enum { CX_SOON = 100000 }; /* microseconds */
+
+/* Whether a limit of this length stands for work, in a task or a timer that has this tick. */
+static inline bool cx_is_work(int64_t length, int64_t tick) {
+  return length >= 0 && length <= CX_SOON && (!tick || length < tick / 2);
+}
+
 /* Start-up is over at CX_IDLE, when a task waits on *binding. `is_late`: it has been long enough
  * that any wait for input may stand for that. */
 enum cx_activity cx_idle_at_start(bool is_late, struct cx_binding **binding);

@@ -4,11 +4,12 @@
 
 #include <poll.h>
 
-#include "libclosurex/daemon/addresses.h"
+#include "libclosurex/daemon/dialogue.h"
 
-/* False if there is no memory. */
-bool cx_links_begin(void);
-void cx_links_aim(const struct cx_binding *binding);
+/* Settles the first link's address, for runs that begin in memory. */
+void cx_links_promise_address(void);
+/* Brings the first link to where such a run has got. Returns 0 or -errno. */
+long cx_link_take_over(const struct cx_progress *progress);
 /* Whether it is open, and the daemon has not hung up. */
 bool cx_link_is_open(int index);
 /* Returns 0 or -errno. */

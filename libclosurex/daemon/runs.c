@@ -1,23 +1,20 @@
 /* Gives the daemon each input's messages. With a snapshot, also begins and ends each run in place.
  */
-#include <elf.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "libclosurex/daemon/client.h"
 #include "libclosurex/daemon/events.h"
 #include "libclosurex/daemon/idle.h"
 #include "libclosurex/daemon/links.h"
+#include "libclosurex/daemon/rest.h"
 #include "libclosurex/daemon/traps.h"
 #include "libclosurex/daemon/waits.h"
 
 enum { LAST_REPLIES = 64 }; /* that are taken from a daemon that has ended */
 
-/* The daemon's main thread, as it waits for its first client. */
+/* As the daemon waited for its first client. */
 static struct {
-  cx_registers registers;
-  cx_vector_registers vectors;
   struct cx_habit habit;
   struct cx_binding *bindings_end;
 } at_rest;
@@ -33,12 +30,12 @@ static bool send_message(int link, const uint8_t *data, size_t size) {
   return true;
 }
 
-/* The first link is open. Returns when the daemon is idle after the input's end, or the run is
- * over. */
+/* Goes on from where begin_run() has left the first link. Returns when the daemon is idle after the
+ * input's end, or the run is over. */
 static void converse(void) {
-  struct cx_message message = {0};
+  struct cx_message message = {.end = cx_dialogue->progress.consumed};
   int link = 0;
-  bool goes_on = !cx_link_is_stream(link) || cx_await_idleness();
+  bool goes_on = (!cx_link_is_stream(link) && !cx_course.holder) || cx_await_idleness();
   while (goes_on && cx_daemon->next_message(&message)) {
     if (message.link >= 0) link = message.link;
     if (message.link < 0)
@@ -56,8 +53,9 @@ static void begin_run(void) {
   cx_course.is_running = true;
   cx_course.status = 0;
   cx_idle_begin_run();
-  cx_daemon->run_begins();
-  long result = cx_link_open(0);
+  cx_course.dying = 0;
+  cx_daemon->run_begins(cx_course.runner);
+  long result = cx_link_take_over(&cx_dialogue->progress);
   if (result == 0) return;
   char text[300];
   cx_format(text,
@@ -85,11 +83,6 @@ static bool hold(pid_t id) {
 
 /* ---- Runs in place ---- */
 
-static void transfer_vectors(const struct cx_task *task, int request) {
-  cx_sys(ptrace, request, task->id, NT_PRFPREG,
-         (&(struct iovec){&at_rest.vectors, sizeof at_rest.vectors}));
-}
-
 static bool is_in_reach(struct cx_task *task) {
   return task->has_our_code && cx_task_wait_of(task).kind != CX_GONE;
 }
@@ -111,10 +104,11 @@ static bool ask_for_snapshot(void) {
   if (obstacle) cx_daemon->refuse_snapshot(obstacle);
   if (obstacle || !hold(id)) return false;
   task = cx_task_find(id);
-  at_rest.registers = task->registers;
+  cx_rest_save(task);
   at_rest.habit = task->habit;
   at_rest.bindings_end = cx_bindings.end;
-  transfer_vectors(task, PTRACE_GETREGSET);
+  cx_dialogue->tick = task->habit.tick;
+  if (cx_daemon->may_be_sealed) cx_links_promise_address();
   cx_course.holder = id;
   cx_course.is_running = false;
   cx_aim_function(&task->registers, cx_errand_take_snapshot, cx_tried.own_filter);
@@ -122,7 +116,8 @@ static bool ask_for_snapshot(void) {
   return true;
 }
 
-/* Waits until a runner, or the daemon's own process if there is no snapshot, wants to go on. */
+/* Waits until a runner, or the daemon's own process if there is no snapshot, needs a real client.
+ */
 static void await_run(void) {
   while (!cx_course.knocker && !cx_course.is_over) cx_events_serve(true);
   if (cx_course.is_over) cx_quit(cx_course.status);
@@ -134,10 +129,8 @@ static void await_run(void) {
   knocker->has_our_code = true;
   knocker->first_habit = at_rest.habit;
   cx_links_close();
-  cx_bindings_drop(at_rest.bindings_end);
   begin_run();
-  transfer_vectors(knocker, PTRACE_SETREGSET);
-  cx_task_resume_at(knocker, &at_rest.registers);
+  cx_task_answer(knocker, 0);
 }
 
 static _Noreturn void abandon(bool serves_again) {
@@ -155,6 +148,7 @@ static void end_run_in_place(void) {
   if (cx_course.ended == cx_course.holder) cx_quit(cx_course.status);
   bool had_children = cx_process_count() > 1;
   cx_kill_processes(runner);
+  cx_bindings_drop(at_rest.bindings_end);
   struct cx_task *task = cx_task_find(runner);
   if (is_held && had_children)
     cx_sys(ptrace, PTRACE_SETSIGMASK, runner, sizeof(uint64_t), &(uint64_t){~0UL});
@@ -169,7 +163,7 @@ static void end_run_in_place(void) {
 }
 
 void cx_serve_runs(void) {
-  cx_links_aim(cx_await_start());
+  cx_dialogue->target = *cx_await_start();
   cx_idle_note_habits();
   if (cx_daemon->take_snapshot && ask_for_snapshot())
     await_run();

@@ -248,12 +248,6 @@ long cx_task_call(struct cx_task *task, const struct cx_call *call) {
   return result;
 }
 
-void cx_task_resume_at(struct cx_task *task, const cx_registers *registers) {
-  task->registers = *registers;
-  task->stop = CX_HELD;
-  cx_task_resume(task, 0);
-}
-
 void cx_task_resume(struct cx_task *task, int signal) {
   if (CX_WINDS_BACK_EARLY) leave_failed_call(task, signal);
   if (task->stop == CX_HELD) transfer(task, PTRACE_SETREGSET, &task->registers);
@@ -271,7 +265,8 @@ void cx_task_answer(struct cx_task *task, long result) {
   if (task->stop == CX_HELD) CX_PC(&task->registers) += CX_SYSCALL_LENGTH;
   CX_CALL_NUMBER(&task->registers) = -1;
   CX_CALL_RESULT(&task->registers) = result;
-  cx_task_resume_at(task, &task->registers);
+  task->stop = CX_HELD;
+  cx_task_resume(task, 0);
 }
 
 /* ---- Its files in /proc ---- */

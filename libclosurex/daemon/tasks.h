@@ -81,11 +81,9 @@ uintptr_t cx_task_scratch(const struct cx_task *task, size_t used, size_t size);
 long cx_task_call(struct cx_task *task, const struct cx_call *call);
 #define CX_TASK_CALL(task, name, ...)                                                              \
   cx_task_call(task, &(struct cx_call){.number = SYS_##name, {__VA_ARGS__}})
-/* Lets it go on: as it would have; untraced; with a result for its trapped call; with other
- * registers. */
+/* Lets it go on: as it would have; untraced; with a result for its trapped call. */
 void cx_task_resume(struct cx_task *task, int signal);
 bool cx_task_detach(struct cx_task *task);
 void cx_task_answer(struct cx_task *task, long result);
-void cx_task_resume_at(struct cx_task *task, const cx_registers *registers);
 
 #endif

@@ -18,8 +18,9 @@
 #define TRAP SECCOMP_RET_TRACE
 #define FAIL(error) (SECCOMP_RET_ERRNO | (error))
 #define IGNORE FAIL(0)
-#define IS(argument, value)                                                                        \
-  { argument, value, value }
+#define IN(argument, low, high)                                                                    \
+  { true, argument, low, high }
+#define IS(argument, value) IN(argument, value, value)
 
 enum { BIND_TO_INDEX = 62, RULE_SIZE = 9, MOST_INSTRUCTIONS = 4096 };
 
@@ -30,17 +31,18 @@ const short cx_trapped_only[] = {
 
 struct cx_tried cx_tried;
 
-/* The first that matches counts. A test with no upper end is none. */
+/* The first that matches counts. */
 static const struct rule {
   short number;
   uint32_t action;
   struct test {
+    bool is_used;
     uint32_t argument, low, high;
   } tests[2];
   enum { ALWAYS, AGAINST_TRAFFIC, FOR_AN_INSPECTOR } purpose;
 } rules[] = {
     {.number = SYS_sendmsg, TRAP},
-    {.number = SYS_sendto, TRAP, {{5, 1, UINT32_MAX}}},
+    {.number = SYS_sendto, TRAP, {IN(5, 1, UINT32_MAX)}},
     {.number = SYS_sendmmsg, TRAP},
     {.number = SYS_connect, TRAP},
     {.number = SYS_bind, TRAP},
@@ -62,15 +64,15 @@ static const struct rule {
     /* Joining a multicast group is announced on the network. */
     {SYS_setsockopt,
      IGNORE,
-     {IS(1, IPPROTO_IP), {2, IP_ADD_MEMBERSHIP, MCAST_MSFILTER}},
+     {IS(1, IPPROTO_IP), IN(2, IP_ADD_MEMBERSHIP, MCAST_MSFILTER)},
      AGAINST_TRAFFIC},
     {SYS_setsockopt,
      IGNORE,
-     {IS(1, IPPROTO_IPV6), {2, IPV6_JOIN_GROUP, IPV6_LEAVE_GROUP}},
+     {IS(1, IPPROTO_IPV6), IN(2, IPV6_JOIN_GROUP, IPV6_LEAVE_GROUP)},
      AGAINST_TRAFFIC},
     {SYS_setsockopt,
      IGNORE,
-     {IS(1, IPPROTO_IPV6), {2, MCAST_JOIN_GROUP, MCAST_MSFILTER}},
+     {IS(1, IPPROTO_IPV6), IN(2, MCAST_JOIN_GROUP, MCAST_MSFILTER)},
      AGAINST_TRAFFIC},
     /* Other sockets have ways to send that name no address. */
     {SYS_socket, SECCOMP_RET_ALLOW, {IS(0, AF_UNIX)}, AGAINST_TRAFFIC},
@@ -84,7 +86,7 @@ static const struct rule {
 };
 
 static size_t compile(const struct rule *rule, struct sock_filter *code) {
-  size_t tests = !!rule->tests[0].high + !!rule->tests[1].high, count = 0;
+  size_t tests = rule->tests[0].is_used + rule->tests[1].is_used, count = 0;
   code[count++] = (struct sock_filter)LOAD(nr);
   code[count++] = (struct sock_filter)JUMP(BPF_JEQ, rule->number, 0, 3 * tests + 1);
   for (const struct test *test = rule->tests; tests--; test++) {

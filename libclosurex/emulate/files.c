@@ -62,9 +62,9 @@ bool cx_files_prepare(void) {
   bool has_null =
       cx_sys(stat, "/dev/null", &files->null_device) == 0 && S_ISCHR(files->null_device.st_mode);
   CX_EACH_FD(fd) {
-    bool is_plain = fd->type == S_IFREG
-                        ? fd->age == CX_GIVEN || !cx_fd_is_writable(fd) || cx_state()->rollback
-                        : fd->type == S_IFIFO && fd->age == CX_GIVEN;
+    bool is_plain = fd->type == S_IFREG ? fd->age == CX_GIVEN || !cx_fd_is_writable(fd) ||
+                                              cx_state()->rollback || cx_has_daemon()
+                                        : fd->type == S_IFIFO && fd->age == CX_GIVEN;
     fd->saved.ops = fd->is_null_device && has_null ? &cx_null_ops
                     : is_plain                     ? &inherited_file
                                                    : &other;

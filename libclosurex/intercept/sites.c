@@ -22,7 +22,7 @@ static bool is_retried(long number) {
 
 static bool is_worth_hooking(long number) {
   uint32_t effects = cx_possible_effects(number);
-  return number < 0 || number == SYS_futex ||
+  return number < 0 || number == SYS_futex || (cx_has_daemon() && effects == CX_WAITS) ||
          (effects != CX_OUTSIDE && effects != CX_WAITS &&
           (!(cx_row_effects(number) & CX_LASTING) || is_retried(number)));
 }

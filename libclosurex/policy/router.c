@@ -44,8 +44,11 @@ static int ask_policy(void *context) {
   struct request *request = context;
   const struct cx_call *call = request->call;
   const struct cx_policy *policy = cx_state()->policy;
-  if (!policy || call->effects & ~policy->permits) return false;
-  struct cx_verdict verdict = policy->on_call(call);
+  const struct cx_peer *peer = cx_state()->peer;
+  if (!policy) return false;
+  struct cx_verdict verdict = peer && peer->on_call ? peer->on_call(call) : CX_PASSED;
+  if (verdict.action == CX_PASS)
+    verdict = call->effects & ~policy->permits ? CX_REFUSED : policy->on_call(call);
   if (verdict.action == CX_PASS && cx_state()->run.is_under_way) verdict = cx_ask_kinds(call);
   request->result = verdict.action == CX_PASS ? cx_make_call(call) : verdict.result;
   return verdict.action != CX_REFUSE && request->result != -EINTR;

@@ -105,6 +105,7 @@ static void end(const struct cx_call *call, ucontext_t *frame) {
   if (call && cx_call_name(call->number))
     state->shared->counters.seal_breaker = (int)call->number + 1;
   if (!cx_files_input()->has_no_file) cx_files_input()->make_real();
+  if (state->peer) state->peer->make_real();
   state->sealed->is_armed = false;
   if (!cx_keys_give_up() || !cx_mapped_input_make_real(&state->sealed->mapped_input) ||
       !cx_files_make_real()) {

@@ -371,6 +371,10 @@ bool cx_startup_is_current(unsigned *call_limit) {
   return !file;
 }
 
+bool cx_startup_hold_output(int fd, const void *data, size_t size) {
+  return cx_output_hold(&cx_state()->startup->output, fd, data, size);
+}
+
 void cx_startup_replay_output(void) {
   if (cx_state()->startup) cx_output_write(&cx_state()->startup->output);
 }

@@ -28,7 +28,9 @@ struct cx_outcome cx_startup_trace(const struct cx_trace *trace, cx_frozen *froz
 
 int cx_run(const struct cx_input *input) {
   /* A sealed run cannot reach them. */
-  if (!cx_state()->run.is_sealed || !cx_channels_are_still()) cx_channels_renew();
+  if ((!cx_state()->run.is_sealed || !cx_channels_are_still()) &&
+      !(cx_state()->peer && cx_state()->peer->on_call))
+    cx_channels_renew();
   cx_startup_replay_output();
   if (input && cx_threads_are_parked() && cx_dispatch_prepare() == 0) {
     cx_sealed_begin(input);

@@ -32,6 +32,10 @@ def styles(*flags):
     return cached_program(Path(__file__).parent / "programs" / "styles.c", "-w", "-pthread", *flags)
 
 
+def sockets():
+    return cached_program(Path(__file__).parent / "programs" / "sockets.c", "-w")
+
+
 def arguments_of(style):
     """A style is the program's words, with the address first if that is not tcp:80."""
     words = style.split()

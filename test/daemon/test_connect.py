@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from connecting import alone, arguments_of, own_network, replies, served, styles
+from connecting import alone, arguments_of, own_network, replies, served, sockets, styles
 from support import paths
 from support.forkserver import ProtocolError
 from support.fuzzer import Campaign, fuzz
@@ -150,6 +150,15 @@ def test_large_messages_and_replies_get_through(tmp_path):
     before, _, _ = done.stdout.partition("> flood")
     answers = "".join(line[2:] for line in before.splitlines() if line[0] == "<").split("\\n")
     assert sum(int(answer.split()[1]) for answer in answers[:-1]) == 900001
+
+
+def test_options_of_ip_take_effect(tmp_path):
+    done = alone(tmp_path, "udp:53 datagrams source", "\n", program=sockets())
+    assert "header.msg_controllen = 32" in done.stdout
+
+
+def test_failed_listen_leaves_a_datagram_socket_as_it_is(tmp_path):
+    assert replies(alone(tmp_path, "unix:s datagrams", "t\n", program=sockets())) == ["to"]
 
 
 def test_named_address_stays_free_for_others(tmp_path):

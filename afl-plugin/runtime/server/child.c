@@ -148,8 +148,7 @@ static void frozen_at_listener(const char *stop) {
   struct finding found;
   enum child starting = CHILD_STARTING;
   (void)stop;
-  plan()->ages = !server()->settings.is_seeded;
-  cx_format(plan()->why_there, "CLOSUREX_CONNECT is set");
+  cx_daemon_is_frozen();
   if (!examine(&found, NULL, true) && found.obstacle.action == CX_MOVE)
     daemon_refuse_snapshot(found.obstacle.what);
   else if (found.obstacle.action)
@@ -157,13 +156,41 @@ static void frozen_at_listener(const char *stop) {
   else if (atomic_compare_exchange_strong(&plan()->child, &starting, role_for(&found)))
     take_snapshot("listen", &found);
   go_on_as_ordinary();
+  cx_daemon_goes_on();
+}
+
+static void frozen_after_prefix(const char *stop) {
+  struct finding found;
+  (void)stop;
+  if (prefix_fell_short()) plan_retreat();
+  if (cx_daemon_is_frozen() && !cx_startup_must_end_sooner(&plan()->call_limit) &&
+      examine(&found, NULL, true))
+    take_snapshot("message", &found);
+  prefix_give_up();
+  plan_retreat();
+}
+
+static void trace_prefix(void) {
+  enum child starting = CHILD_STARTING;
+  struct cx_trace trace = {
+      .call_limit = plan()->call_limit, .with_seconds = true, .may_be_personal = true};
+  if (atomic_compare_exchange_strong(&plan()->child, &starting, CHILD_TRACED) &&
+      !cx_startup_trace(&trace, frozen_after_prefix).action)
+    return;
+  prefix_give_up();
+  plan_retreat();
 }
 
 static void freeze_at_listener(void) {
   int death_signal = 0; /* which a fork, or a change of user, has cleared */
   cx_sys(prctl, PR_GET_PDEATHSIG, &death_signal);
   if (!death_signal) cx_sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
-  freeze(frozen_at_listener);
+  plan()->ages = !server()->settings.is_seeded;
+  cx_format(plan()->why_there, "CLOSUREX_CONNECT is set");
+  if (prefix_set_out_with_daemon())
+    trace_prefix();
+  else
+    freeze(frozen_at_listener);
 }
 
 static bool set_out(void) {

@@ -4,6 +4,7 @@
 #include "afl-plugin/runtime/server/limits.h"
 #include "afl-plugin/runtime/server/log.h"
 #include "afl-plugin/runtime/server/plan.h"
+#include "afl-plugin/runtime/server/prefix.h"
 #include "afl-plugin/runtime/server/server.h"
 
 _Static_assert((int)CONNECT_MOST_CONNECTIONS == (int)CX_MOST_LINKS, "one link for each");
@@ -25,8 +26,10 @@ static struct {
   struct record *record;
   bool has_started, shows_exchange, marks_runs;
   int64_t wall_second, uptime_second; /* as start-up began */
+  int outputs[2]; /* the standard ones that we were given, whatever the daemon does to its own */
   uint8_t *input;
-  size_t room;
+  size_t room, size;
+  bool has_read;
 } * self;
 
 void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
@@ -60,42 +63,61 @@ static size_t read_standard_input(void) {
   }
 }
 
-static void run_begins(void) {
-  for (int fd = 1; fd <= 2 && self->marks_runs; fd++)
-    cx_write_all(fd, CONNECT_RUN_MARK, sizeof CONNECT_RUN_MARK - 1);
+void daemon_mark_run(void) {
+  for (size_t i = 0; self && self->marks_runs && i < CX_COUNT(self->outputs); i++)
+    cx_write_all(self->outputs[i], CONNECT_RUN_MARK, sizeof CONNECT_RUN_MARK - 1);
+}
+
+static void run_begins(bool is_in_place) {
+  self->has_read = false;
+  if (!is_in_place) daemon_mark_run();
+}
+
+static struct cx_input whole_input(void) {
+  struct cx_input input = {0};
+  if (server()) server()->tally->input_was_read = true;
+  if (server() && input_is_copied()) {
+    input_describe(&input);
+    return input;
+  }
+  if (!self->has_read) self->size = read_standard_input();
+  self->has_read = true;
+  return (struct cx_input){.data = self->input, .size = self->size};
 }
 
 static bool next_message(struct cx_message *message) {
-  static struct cx_input input;
-  if (!message->data && server() && input_is_copied()) {
-    input_describe(&input);
-  } else if (!message->data) {
-    input.size = read_standard_input();
-    input.data = self->input;
-  }
-  if (server()) server()->tally->input_was_read = true;
+  struct cx_input input = whole_input();
   struct closurex_frame frame;
-  size_t offset = message->data ? (size_t)(message->data + message->size - input.data) : 0;
-  if (!closurex_find_frame(&self->framing, input.data, input.size, offset, &frame)) return false;
-  *message = (struct cx_message){input.data + frame.start, frame.end - frame.start, -1};
+  if (!closurex_find_frame(&self->framing, input.data, input.size, message->end, &frame))
+    return false;
+  *message = (struct cx_message){input.data + frame.start, frame.end - frame.start, -1, frame.end,
+                                 frame.complete};
   message->link = connect_choice(message->data, message->size);
   return true;
 }
 
+/* Every run shows the exchange of a prefix that it skips. */
+static void print(const char *text, size_t size) {
+  if (!server() || !cx_startup_is_tracing())
+    cx_write_all(self->outputs[0], text, size);
+  else if (!cx_startup_hold_output(self->outputs[0], text, size))
+    cx_exit_now(1);
+}
+
 static void show(int link, bool is_sent, const uint8_t *data, size_t size) {
-  char line[CX_LEAST_PAGE] = "";
   if (!self->shows_exchange) return;
+  char line[CX_LEAST_PAGE] = "";
   if (link) cx_format(line, "%d", link + 1);
   cx_append(line, sizeof line, is_sent ? "> " : "< ");
   size_t length = cx_length(line);
   for (size_t i = 0; i < size; i++) {
     length += connect_escape(data[i], line + length);
     if (length < sizeof line - 8) continue;
-    cx_write_all(1, line, length);
+    print(line, length);
     length = 0;
   }
   line[length++] = '\n';
-  cx_write_all(1, line, length);
+  print(line, length);
 }
 
 /* ---- The plan ---- */
@@ -201,6 +223,7 @@ void daemon_prepare(const struct settings *settings) {
                                     .run_begins = run_begins,
                                     .next_message = next_message,
                                     .show = show,
+                                    .stops_at_boundary = prefix_stops_at,
                                     .crash_status = fuzzer_crash_status(&settings->fuzzer),
                                     .complain = complain,
                                     .refuse_snapshot = daemon_refuse_snapshot,
@@ -222,8 +245,14 @@ void daemon_start(void (*take_snapshot)(void)) {
   self->wall_second = second_of(CLOCK_REALTIME_COARSE);
   self->uptime_second = second_of(CLOCK_MONOTONIC_COARSE);
   self->daemon.take_snapshot = take_snapshot;
+  self->daemon.may_be_sealed = take_snapshot && input_is_copied_to_stdin();
+  for (int i = 0; i < 2; i++)
+    self->outputs[i] = take_snapshot && (self->shows_exchange || self->marks_runs)
+                           ? (int)cx_hide_fd(cx_sys(dup, i + 1))
+                           : i + 1;
   self->daemon.is_timed = self->settings.fuzzer.is_attached && !take_snapshot;
   cx_daemon_start(&self->daemon);
+  cx_sys(munmap, self->record, sizeof *self->record); /* shared memory would forbid sealing */
 }
 
 void daemon_start_alone(void) {

@@ -15,6 +15,8 @@ void daemon_start(void (*take_snapshot)(void));
 void daemon_start_alone(void);
 /* For good, because the daemon has done this by the time that it waits for a client. */
 void daemon_refuse_snapshot(const char *why);
+/* As one begins: tells `closurex verify` that start-up is over. */
+void daemon_mark_run(void);
 /* A runner, before a run: whether a new start-up would have stored another time. */
 bool daemon_is_stale(void);
 

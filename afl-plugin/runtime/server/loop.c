@@ -14,7 +14,7 @@ static _Noreturn void leave(enum farewell why) {
 }
 
 static void deliver_input(void) {
-  long result = input_deliver();
+  long result = daemon_is_wanted() ? 0 : input_deliver();
   if (result == 0) return;
   cx_retire(
       (struct cx_outcome){CX_FAIL, .error = (int)result, .what = "cannot write the input file"});
@@ -49,8 +49,9 @@ static int run(bool is_first) {
   struct cx_input *input = is_first ? NULL : sealing_offer();
   if (input)
     input->make_real = deliver_input;
-  else if (!daemon_is_wanted())
+  else
     deliver_input();
+  daemon_mark_run();
   coverage_replay();
   prefix_run_begins();
   wire_run_begins();

@@ -32,7 +32,7 @@ struct history {
 struct prefix {
   struct history *history;
   uint32_t passed; /* boundaries, by this run or this traced child */
-  bool arrived;
+  bool arrived, repeats_start_up;
   int64_t zero; /* when this run would have passed boundary 0 */
 };
 
@@ -64,6 +64,7 @@ static uint32_t best_boundary(const struct history *history, uint32_t from) {
   uint32_t best = from,
            count = history->pause ? CX_MIN(history->count, history->ceiling + 1) : history->count;
   int64_t most = MOVE_MICROS + MOVE_FORKS * cx_replacement_cost();
+  if (prefix()->repeats_start_up) most += server()->plan->account.startup_micros;
   for (uint32_t i = from + 1; i < count; i++) {
     const struct boundary *at = &history->boundaries[i];
     int64_t saving = at->streak * ((int64_t)at->micros - history->boundaries[from].micros);
@@ -119,30 +120,44 @@ bool prefix_give_up(void) {
   return true;
 }
 
-static void trace_to(struct prefix *self, size_t consumed) {
+bool prefix_set_out_with_daemon(void) {
+  struct prefix *self = prefix();
+  if (!self) return false;
+  self->passed = 1;
+  self->repeats_start_up = true;
+  self->arrived = !self->history->held && cx_daemon_may_be_sealed();
+  if (!cx_daemon_may_be_sealed()) self->history->held = 0;
+  if (self->arrived) self->history->count = 1;
+  return self->history->held;
+}
+
+static bool trace_to(struct prefix *self, size_t consumed) {
   struct history *history = self->history;
-  if (self->passed++ < history->held) return;
+  if (self->passed++ < history->held) return false;
   if (!history->held) history->count = 1;
   /* A snapshot is known by its bytes, so they must be the ones that we think. */
   if (consumed != history->boundaries[history->held].end) cx_exit_now(1);
-  self->arrived = true;
-  cx_startup_stop("a message");
+  return self->arrived = true;
 }
 
-/* closurex.h calls this before each message, with the bytes that it has handed out. */
-__attribute__((visibility("default"))) void __closurex_boundary(size_t consumed) {
+bool prefix_stops_at(size_t consumed) {
   struct prefix *self = prefix();
-  if (!self || !input_is_copied_to_stdin()) return;
-  if (cx_startup_is_tracing()) {
-    trace_to(self, consumed);
-  } else if (self->arrived && self->passed == self->history->count &&
-             self->passed < MAX_BOUNDARIES && consumed <= MAX_PREFIX && cx_in_run()) {
+  if (!self || !input_is_copied_to_stdin()) return false;
+  if (cx_startup_is_tracing()) return trace_to(self, consumed);
+  if (self->arrived && self->passed == self->history->count && self->passed < MAX_BOUNDARIES &&
+      consumed <= MAX_PREFIX && cx_in_run()) {
     self->history->boundaries[self->history->count++] =
         (struct boundary){.end = consumed, .micros = cx_micros() - self->zero};
     self->passed++;
   } else if (self->arrived && self->passed < self->history->count) {
     self->passed++;
   }
+  return false;
+}
+
+/* closurex.h calls this before each message, with the bytes that it has handed out. */
+__attribute__((visibility("default"))) void __closurex_boundary(size_t consumed) {
+  if (prefix_stops_at(consumed)) cx_startup_stop("a message");
 }
 
 /* The whole input, or 0 if the caller has to read standard input itself. */

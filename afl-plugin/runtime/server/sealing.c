@@ -1,5 +1,6 @@
 /* Keeps an account, in microseconds, of what sealed runs have saved and broken ones have wasted. */
 #include "afl-plugin/runtime/server/sealing.h"
+#include "afl-plugin/runtime/server/daemon.h"
 #include "afl-plugin/runtime/server/server.h"
 
 enum {
@@ -27,10 +28,12 @@ static struct seal_account *account(void) { return &server()->plan->seals; }
 void sealing_prepare(void) {
   bool has_no_file =
       input_map() && !input_is_copied() && plan()->awaits_loop && cx_uses(CX_QUIET_RUNS);
-  if (!(has_no_file || (input_is_copied() && input_has_one_way_in())) || !cx_sealed_prepare())
-    return;
+  bool is_possible = daemon_is_wanted()
+                         ? cx_daemon_may_be_sealed()
+                         : has_no_file || (input_is_copied() && input_has_one_way_in());
+  if (!is_possible || !cx_sealed_prepare()) return;
   server()->sealing = cx_allocate(sizeof *server()->sealing, false);
-  if (server()->sealing) server()->sealing->input.has_no_file = has_no_file;
+  if (server()->sealing) server()->sealing->input.has_no_file = has_no_file || daemon_is_wanted();
   if (!account()->next_pause)
     *account() = (struct seal_account){.credit = FIRST_CREDIT, .next_pause = FIRST_PAUSE};
 }
@@ -45,6 +48,7 @@ struct cx_input *sealing_offer(void) {
     return NULL;
   }
   self->traps = cx_counters()->trapped_calls;
+  if (daemon_is_wanted()) return &self->input;
   if (self->input.has_no_file) return input_deliver() < 0 ? NULL : &self->input;
   int64_t now = cx_micros();
   if (now > self->file_is_good_until) {
@@ -69,6 +73,7 @@ void sealing_account(void) {
   int64_t gain = gain_of_run(server()->sealing, spared);
   *(spared >= 0 ? &server()->tally->sealed : &server()->tally->seals_broken) += 1;
   server()->tally->quiet += cx_run_was_quiet();
+  if (daemon_is_wanted()) return; /* what a run has done in memory outweighs a break */
   if (spared < 0)
     server()->sealing->file_is_good_until = 0; /* the run may have done anything to it */
   books->credit = CX_MIN(books->credit + gain, (int64_t)MOST_CREDIT);
