@@ -12,7 +12,7 @@ import pytest
 from connecting import own_network, served, sockets
 from support.switches import PREFIX_CACHE, SEALING, needs_on, switched_off
 
-IN_MEMORY, BREAKING = "pPsedrvfm39++wWtTklzaoEOLnqFK" * 3 + "cxX", "GBbCQ"
+IN_MEMORY, BREAKING = "pPsedrvfm39++wWtTklzaoEOLnqFKGD" * 3 + "cxX", "BbbCQ"
 STYLES = ["tcp:80", "tcp:80 six edges", "unix:s", "udp:53 datagrams source",
           "udp:53 six datagrams edges", "unix:s datagrams"]
 SEED, ROUNDS = os.environ.get("TEST_SEED", "1"), int(os.environ.get("TEST_ROUNDS", "1"))

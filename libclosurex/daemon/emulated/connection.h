@@ -15,7 +15,15 @@
 #include "libclosurex/emulate/open-files.h"
 
 /* A message of this size, and this many writes for each, fit any socket's buffers at once. */
-enum { CX_LONGEST_MESSAGE = 16384, CX_MOST_WRITES = 64, CX_MOST_OPTIONS = 8 };
+enum { CX_LONGEST_MESSAGE = 16384, CX_MOST_WRITES = 64 };
+
+/* Those of the accepted socket that are kept in memory. They change nothing that a run there shows.
+ */
+enum { CX_KEPT_OPTIONS = 6, CX_NO_OPTION = -1 };
+extern const struct cx_kept_option {
+  int level, name;
+  int most; /* 1 for a switch; any other is at least 1 */
+} cx_kept_options[CX_KEPT_OPTIONS];
 
 /* A socket's entry in the daemon's epoll set. */
 struct cx_entry {
@@ -29,17 +37,16 @@ struct cx_session {
   bool is_deaf;        /* the daemon has shut down its reading too */
   int number;          /* of the accepted socket, or -1 */
   int status_flags, fd_flags;
-  unsigned writes, option_count;
+  unsigned writes;
   struct cx_entry entry, listener_entry;
-  struct cx_setting {
-    int level, name, value;
-  } options[CX_MOST_OPTIONS];
+  int options[CX_KEPT_OPTIONS];
 };
 
 /* What the kernel says of a real one. */
 struct cx_likeness {
   struct stat file;
   struct cx_place name;
+  int options[CX_KEPT_OPTIONS];
   socklen_t tcp_info_size, control_size;
   uint8_t tcp_info[512];
   _Alignas(struct cmsghdr) uint8_t control[128]; /* that comes with a datagram */

@@ -85,9 +85,10 @@ static bool accept_again(const struct cx_connection *self) {
     cx_sys(close, made);
   }
   if (cx_files()) cx_files()->real |= 1U << number;
-  for (const struct cx_setting *at = session->options;
-       at < session->options + session->option_count; at++)
-    cx_sys(setsockopt, number, at->level, at->name, &at->value, sizeof at->value);
+  for (size_t i = 0; i < CX_KEPT_OPTIONS; i++)
+    if (session->options[i] != self->like.options[i])
+      cx_sys(setsockopt, number, cx_kept_options[i].level, cx_kept_options[i].name,
+             &session->options[i], sizeof(int));
   if (session->progress.unread && !await(number, POLLIN)) return false;
   if (session->progress.is_finished && !await(number, POLLRDHUP)) return false;
   if (session->progress.has_hung_up)

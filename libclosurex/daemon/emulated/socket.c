@@ -111,7 +111,8 @@ static struct cx_verdict on_receive(struct cx_connection *self, const struct cx_
   bool has_header = call->number == SYS_recvmsg;
   long error = 0;
   if (!read_transfer(call, &transfer) ||
-      transfer.flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_PEEK | MSG_WAITALL) ||
+      transfer.flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_PEEK | MSG_WAITALL |
+                         (self->is_tcp ? MSG_TRUNC : 0)) ||
       (has_header && like->control_size &&
        (!header->msg_control || header->msg_controllen < like->control_size)) ||
       !await_input((int)call->arg[0], !(transfer.flags & MSG_DONTWAIT), &error))
@@ -123,7 +124,8 @@ static struct cx_verdict on_receive(struct cx_connection *self, const struct cx_
   size_t size = 0;
   for (size_t i = 0; i < header->msg_iovlen && size < at->unread_size; i++) {
     size_t part = CX_MIN(header->msg_iov[i].iov_len, at->unread_size - size);
-    cx_copy(header->msg_iov[i].iov_base, at->unread + size, part);
+    if (!(transfer.flags & MSG_TRUNC))
+      cx_copy(header->msg_iov[i].iov_base, at->unread + size, part);
     size += part;
   }
   struct msghdr *given = (struct msghdr *)call->arg[1];
@@ -194,28 +196,20 @@ static struct cx_verdict on_send(struct cx_connection *self, const struct cx_cal
 
 /* ---- The accepted socket ---- */
 
-/* Those that take this value, and change nothing that a run in memory shows. */
-static bool is_harmless(const struct cx_connection *self, struct cx_setting wanted) {
-  enum { LEAST_LIMIT = 127 };
-  if (wanted.level == SOL_SOCKET) return wanted.name == SO_KEEPALIVE;
-  if (wanted.level != IPPROTO_TCP || !self->is_tcp) return false;
-  if (wanted.name == TCP_KEEPIDLE || wanted.name == TCP_KEEPINTVL || wanted.name == TCP_KEEPCNT)
-    return wanted.value > 0 &&
-           wanted.value <= (wanted.name == TCP_KEEPCNT ? LEAST_LIMIT : INT16_MAX);
-  return wanted.name == TCP_NODELAY || wanted.name == TCP_CORK;
+static int find_option(const struct cx_session *session, const unsigned long *arg) {
+  for (int i = 0; i < CX_KEPT_OPTIONS; i++)
+    if (cx_kept_options[i].level == (int)arg[1] && cx_kept_options[i].name == (int)arg[2] &&
+        session->options[i] != CX_NO_OPTION)
+      return i;
+  return CX_NO_OPTION;
 }
 
-static struct cx_verdict set_option(struct cx_connection *self, const unsigned long *arg) {
-  struct cx_session *session = &self->now;
-  if ((socklen_t)arg[4] != sizeof(int)) return CX_REFUSED;
-  struct cx_setting wanted = {(int)arg[1], (int)arg[2], *(const int *)arg[3]},
-                    *at = session->options;
-  while (at < session->options + session->option_count &&
-         (at->level != wanted.level || at->name != wanted.name))
-    at++;
-  if (!is_harmless(self, wanted) || at == session->options + CX_MOST_OPTIONS) return CX_REFUSED;
-  session->option_count += at == session->options + session->option_count;
-  *at = wanted;
+static struct cx_verdict set_option(struct cx_session *session, const unsigned long *arg) {
+  int index = find_option(session, arg);
+  if (index == CX_NO_OPTION || (socklen_t)arg[4] != sizeof(int)) return CX_REFUSED;
+  int value = *(const int *)arg[3], most = cx_kept_options[index].most;
+  if (most > 1 && (value < 1 || value > most)) return CX_REFUSED;
+  session->options[index] = most > 1 ? value : value != 0;
   return cx_answer(0);
 }
 
@@ -223,8 +217,10 @@ static struct cx_verdict set_option(struct cx_connection *self, const unsigned l
 static struct cx_verdict get_option(const struct cx_connection *self, const unsigned long *arg) {
   const struct cx_progress *at = &self->now.progress;
   socklen_t *room = (socklen_t *)arg[4];
-  int level = (int)arg[1], name = (int)arg[2], value = name == SO_TYPE ? SOCK_STREAM : 0;
-  if (level == SOL_SOCKET && (name == SO_ERROR || name == SO_TYPE) && *room == sizeof value)
+  int level = (int)arg[1], name = (int)arg[2], index = find_option(&self->now, arg);
+  int value = index != CX_NO_OPTION ? self->now.options[index] : name == SO_TYPE ? SOCK_STREAM : 0;
+  if ((index != CX_NO_OPTION || (level == SOL_SOCKET && (name == SO_ERROR || name == SO_TYPE))) &&
+      *room == sizeof value)
     return cx_answer_if(tell((void *)arg[3], room, &value, sizeof value), 0);
   if (level != IPPROTO_TCP || name != TCP_INFO || !self->is_tcp || at->has_hung_up || !*room ||
       !tell((void *)arg[3], room, self->like.tcp_info, CX_MIN(*room, self->like.tcp_info_size)))
@@ -259,7 +255,8 @@ static struct cx_verdict on_ioctl(struct cx_session *session, unsigned request, 
 /* TCP then changes state more than once, and each time is an edge. */
 static struct cx_verdict on_shutdown(struct cx_session *session, int how) {
   if ((how != SHUT_WR && how != SHUT_RDWR) || session->progress.has_hung_up ||
-      session->progress.unread || (session->entry.exists && session->entry.event.events & EPOLLET))
+      (how == SHUT_RDWR && session->progress.unread) ||
+      (session->entry.exists && session->entry.event.events & EPOLLET))
     return CX_REFUSED;
   session->progress.has_hung_up = true;
   session->is_deaf = how == SHUT_RDWR;
@@ -287,7 +284,7 @@ static struct cx_verdict on_accepted(struct cx_connection *self, const struct cx
   case SYS_shutdown: return on_shutdown(session, (int)arg[1]);
   case SYS_fcntl: return on_fcntl(session, (int)arg[1], (int)arg[2]);
   case SYS_ioctl: return on_ioctl(session, arg[1], (int *)arg[2]);
-  case SYS_setsockopt: return set_option(self, arg);
+  case SYS_setsockopt: return set_option(session, arg);
   case SYS_getsockopt: return get_option(self, arg);
   case SYS_getpeername:
     return session->progress.has_hung_up ? CX_REFUSED : tell_name(arg, client_place());

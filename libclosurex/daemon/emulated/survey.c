@@ -7,8 +7,15 @@
 
 enum { AMPLE_BUFFER = 65536, FIRST_SEND_BUFFER = 16384, PATIENCE_MICROS = 50000 };
 
-static int option(int fd, int level, int name) {
-  int value = 0;
+const struct cx_kept_option cx_kept_options[] = {{SOL_SOCKET, SO_KEEPALIVE, 1},
+                                                 {IPPROTO_TCP, TCP_NODELAY, 1},
+                                                 {IPPROTO_TCP, TCP_CORK, 1},
+                                                 {IPPROTO_TCP, TCP_KEEPIDLE, INT16_MAX},
+                                                 {IPPROTO_TCP, TCP_KEEPINTVL, INT16_MAX},
+                                                 {IPPROTO_TCP, TCP_KEEPCNT, INT8_MAX}};
+
+static int option(long fd, int level, int name) {
+  int value = CX_NO_OPTION;
   cx_sys(getsockopt, fd, level, name, &value, &(socklen_t){sizeof value});
   return value;
 }
@@ -98,6 +105,9 @@ static bool learn_from_byte(struct cx_connection *self, long fd) {
     if (self->is_stream || !is_alike_for_all(part)) return false;
     at += CMSG_ALIGN(part->cmsg_len);
   }
+  for (size_t i = 0; i < CX_KEPT_OPTIONS; i++)
+    self->now.options[i] = like->options[i] =
+        option(fd, cx_kept_options[i].level, cx_kept_options[i].name);
   like->name = cx_own_place(fd);
   like->tcp_info_size = sizeof like->tcp_info;
   if (self->is_tcp)

@@ -139,10 +139,11 @@ static void obey(char order) {
   case 'q': SHOW(ioctl(client, FIONREAD, &value)), SHOW(value); break;
   case 'F': SHOW(fstat(client, &file)), SHOW(file.st_mode), SHOW(fcntl(client, F_GETFD)); break;
   case 'K': SHOW(setsockopt(client, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof value)); break;
-  /* The rest cannot be served from memory. */
+  case 'D': receive(data, MSG_TRUNC | MSG_DONTWAIT); break;
   case 'G':
     getsockopt(client, SOL_SOCKET, SO_KEEPALIVE, &value, &(socklen_t){4}), SHOW(value);
     break;
+  /* The rest cannot be served from memory. */
   case 'B': SHOW(sendto(client, (void *)8, 2, 0, header.msg_name, header.msg_namelen)); break;
   case 'b': SHOW(kill(getpid(), 0)); break;
   case 'C': *(volatile int *)8 = 1; break;
