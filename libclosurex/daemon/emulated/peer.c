@@ -45,7 +45,8 @@ bool cx_daemon_is_frozen(void) {
   struct cx_connection *self = cx_connection();
   self->at_snapshot = self->now;
   if (self->now.number >= 0) cx_sys(close, self->now.number);
-  if (self->peer.on_call && !cx_state()->startup) cx_frame_divert(cx_state()->frame, cx_gate);
+  if (self->peer.on_call && !cx_state()->startup)
+    cx_frame_divert(cx_state()->frame, &cx_state()->dispatch.diversion);
   return self->now.number < CX_SEALED_FDS;
 }
 
