@@ -185,7 +185,8 @@ struct cx_code cx_move_prologue(struct cx_code lost);
 /* An instruction just before a system call's own, which a jump to the gate can replace. */
 struct cx_site {
   uintptr_t start, call;
-  long number; /* -1 if only known at run time */
+  long number;    /* -1 if only known at run time */
+  bool runs_once; /* what lies between the two cannot be repeated */
 };
 
 /* Finds the next place in [site->call + 1, end) that has the bytes of one. */

@@ -47,6 +47,7 @@ struct cx_verdict cx_files_serve(const struct cx_call *call) {
   int folder = AT_FDCWD;
   long number = cx_call_fd(call);
   const char *path = (const char *)cx_call_path(call, &folder);
+  if (call->number == SYS_memfd_create) return cx_make_memory_file(call);
   if (number >= 0 && number < CX_SEALED_FDS) {
     cx_files()->touched |= 1U << number;
     return cx_fd_serve(number, call);

@@ -1,4 +1,5 @@
 /* The kinds of descriptor that a sealed run opens: its input, the null device, and real files. */
+#include <linux/memfd.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -33,12 +34,10 @@ long cx_open_as_program(const struct cx_opening *opening) {
 }
 
 /* The kernel does not know of the descriptors in memory, so its number may be another. */
-struct cx_verdict cx_open_in_kernel(const struct cx_file_ops *ops,
-                                    const struct cx_opening *opening) {
+static struct cx_verdict adopt(long made, const struct cx_file_ops *ops,
+                               const struct cx_opening *opening) {
   struct cx_files *files = cx_files();
   int number = cx_next_number();
-  /* Standard input may still have to stand for a mapping of the input. */
-  long made = number || files->input->path ? cx_open_as_program(opening) : -EBUSY;
   if (made < 0) return CX_REFUSED;
   if (made != number) {
     if (cx_fd_find(number)) cx_fd_note_replaced(cx_fd_place(number));
@@ -50,6 +49,19 @@ struct cx_verdict cx_open_in_kernel(const struct cx_file_ops *ops,
   files->opened[files->opened_count++ % CX_MOST_OPENED] = file.st_ino;
   files->real |= 1U << number;
   return cx_open_in_memory(ops, opening->flags);
+}
+
+/* Standard input may still have to stand for a mapping of the input. */
+static bool has_number_for_kernel(void) { return cx_next_number() >= !cx_files()->input->path; }
+
+struct cx_verdict cx_open_in_kernel(const struct cx_file_ops *ops,
+                                    const struct cx_opening *opening) {
+  return has_number_for_kernel() ? adopt(cx_open_as_program(opening), ops, opening) : CX_REFUSED;
+}
+
+struct cx_verdict cx_make_memory_file(const struct cx_call *call) {
+  struct cx_opening opening = {.flags = O_RDWR | (call->arg[1] & MFD_CLOEXEC ? O_CLOEXEC : 0)};
+  return has_number_for_kernel() ? adopt(cx_make_call(call), &cx_real_ops, &opening) : CX_REFUSED;
 }
 
 bool cx_has_real_way_to(const struct stat *file) {

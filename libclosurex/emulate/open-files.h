@@ -46,6 +46,8 @@ int cx_next_number(void);
 struct cx_verdict cx_open_in_memory(const struct cx_file_ops *ops, int flags);
 struct cx_verdict cx_open_in_kernel(const struct cx_file_ops *ops,
                                     const struct cx_opening *opening);
+/* Serves memfd_create. */
+struct cx_verdict cx_make_memory_file(const struct cx_call *call);
 /* Whether the run may reach the file by a descriptor or a mapping that the kernel has. */
 bool cx_has_real_way_to(const struct stat *file);
 /* Shows an open to the kinds of state, and makes it. Returns a descriptor or -errno. */

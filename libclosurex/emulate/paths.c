@@ -121,6 +121,7 @@ struct cx_verdict cx_paths_serve(const struct cx_call *call, const char *path) {
   bool removes = call->number == SYS_unlink || (call->number == SYS_unlinkat && !(int)call->arg[2]);
   if (!removes && (!(call->effects & CX_READS_PATH) || call->effects & CX_MAKES_FD))
     return CX_REFUSED;
+  if (!removes && cx_files()->input->has_no_file && !cx_files()->touched) return CX_PASSED;
   if (input && cx_equal(path, input)) return on_input_path(call);
   if (cx_draft_named(path)) return removes ? cx_draft_remove(path) : cx_draft_look_up(call, path);
   struct stat *file = &opening.file;

@@ -58,7 +58,8 @@ void cx_sites_hook(const struct cx_library *libc) {
         cx_overlap((struct cx_range){site.call, site.call + 1},
                    (struct cx_range){(uintptr_t)cx_own_calls_start, (uintptr_t)cx_knock_end}))
       continue;
-    struct cx_code stub = cx_encode_stub(&site, is_retried(site.number), place, area);
+    struct cx_code stub =
+        cx_encode_stub(&site, !site.runs_once && is_retried(site.number), place, area);
     if (stub.size && cx_patch(&stub) == 0) starts[count++] = site.start;
   }
   while (--count) {

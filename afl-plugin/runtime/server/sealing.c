@@ -5,10 +5,11 @@
 
 enum {
   SAVED_BY_A_RUN = 8, /* writing the input file, and closing descriptors */
-  SAVED_BY_QUIET = 2, /* a harness that has no file; its other runs may lose as much */
+  SAVED_BY_QUIET = 4, /* in a harness that has no file; its other runs may lose half as much */
   SAVED_BY_A_THREAD = 2,
   WASTED_BY_A_TRAP = 2,
-  WASTED_BY_A_BREAK = 30,
+  WASTED_BY_A_BREAK = 12,
+  WASTED_BY_ITS_FILE = 18,
   WASTED_BY_A_THREAD = 15,
   FIRST_CREDIT = 500,
   MOST_CREDIT = 50000,
@@ -61,9 +62,11 @@ struct cx_input *sealing_offer(void) {
 
 static int64_t gain_of_run(const struct sealing *self, int spared) {
   int64_t threads = (int64_t)cx_kept_threads();
-  if (spared < 0) return -WASTED_BY_A_BREAK - threads * WASTED_BY_A_THREAD;
+  if (spared < 0)
+    return -WASTED_BY_A_BREAK - !self->input.has_no_file * WASTED_BY_ITS_FILE -
+           threads * WASTED_BY_A_THREAD;
   if (!self->input.has_no_file) return SAVED_BY_A_RUN + spared + threads * SAVED_BY_A_THREAD;
-  return (cx_run_was_quiet() ? SAVED_BY_QUIET : -SAVED_BY_QUIET) + threads * SAVED_BY_A_THREAD -
+  return (cx_run_was_quiet() ? SAVED_BY_QUIET : -SAVED_BY_QUIET / 2) + threads * SAVED_BY_A_THREAD -
          (int64_t)(cx_counters()->trapped_calls - self->traps) * WASTED_BY_A_TRAP;
 }
 

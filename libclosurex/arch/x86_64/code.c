@@ -84,25 +84,37 @@ struct cx_code cx_move_prologue(struct cx_code lost) {
 
 #define STARTS_WITH(code, bytes) (cx_common(code, bytes, sizeof(bytes) - 1) == sizeof(bytes) - 1)
 
-/* Every new thread makes this call, and some glibcs load its number early. */
-static bool match_rseq(struct cx_site *site) {
-  enum { FARTHEST = 18 };
-  uintptr_t start = site->call - FARTHEST;
-  while (start < site->start && !STARTS_WITH((const void *)start, "\xb8\x4e\x01\0\0")) start++;
-  uintptr_t at = start;
-  for (struct cx_instruction next = {1, false}; at < site->call; at += next.length) {
+/* From `load`, the last instruction that a jump can replace, if all up to the call can be moved. */
+static uintptr_t last_long_instruction(uintptr_t load, uintptr_t call) {
+  uintptr_t at = load, last = 0;
+  for (struct cx_instruction next; at < call; at += next.length) {
     next = cx_decode((const uint8_t *)at);
-    if (!next.length || next.is_relative) return false;
+    if (!next.length || next.is_relative || *(const uint16_t *)at == CX_SYSCALL_CODE) return 0;
+    if (next.length >= CX_NEAR_JUMP) last = at;
   }
-  if (start == site->start || at != site->call) return false;
-  *site = (struct cx_site){.start = start, .call = site->call, .number = SYS_rseq};
-  return true;
+  return at == call ? last : 0;
+}
+
+/* mov $NUMBER, %eax; and then some more work. */
+static bool match_early_number(struct cx_site *site) {
+  enum { FARTHEST = 40, MOST_MOVED = 18 };
+  for (uintptr_t load = site->call - CX_NEAR_JUMP; load >= site->call - FARTHEST; load--) {
+    const uint8_t *code = (const uint8_t *)load;
+    uintptr_t start = code[0] == 0xb8 && code[2] < 2 && !code[3] && !code[4]
+                          ? last_long_instruction(load, site->call)
+                          : 0;
+    if (site->call - start > MOST_MOVED) continue;
+    *site = (struct cx_site){start, site->call, code[1] | code[2] << 8, .runs_once = true};
+    return true;
+  }
+  return false;
 }
 
 static bool match_site(struct cx_site *site) {
   const uint8_t *call = (const uint8_t *)site->call, *code = call - CX_NEAR_JUMP;
   site->start = (uintptr_t)code;
   site->number = -1;
+  site->runs_once = false;
   /* cmpb $0, single_threaded(%rip); je ...; xor %eax, %eax */
   if (STARTS_WITH(call - READ_LENGTH, "\x80\x3d") && STARTS_WITH(code, "\x00\x74") &&
       STARTS_WITH(call - 2, "\x31\xc0")) {
@@ -123,7 +135,7 @@ static bool match_site(struct cx_site *site) {
          STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") ||                  /* the end of syscall() */
          STARTS_WITH(code, "\xbf\x9c\xff\xff\xff") ||                  /* mov $AT_FDCWD, %edi */
          (code[0] == 0xbe && code[2] == 'T') || /* mov $TERMINAL_IOCTL, %esi */
-         match_rseq(site);
+         match_early_number(site);
 }
 
 bool cx_find_site(struct cx_site *site, uintptr_t end) {
@@ -163,7 +175,7 @@ struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_
   enum { TO_THE_GATE = 13, RETRY = 7 }; /* lengths */
   struct cx_code stub = {.address = address};
   bool reaches = true;
-  size_t preamble = site->number == SYS_read ? site->call - site->start : 0;
+  size_t preamble = !site->runs_once ? site->call - site->start : 0;
   if (preamble == READ_LENGTH)
     reaches = put_read_preamble(&stub, (const uint8_t *)site->call);
   else if (preamble == OLD_READ_LENGTH)

@@ -66,9 +66,17 @@ static void reopen(int flags) {
   if (fd) fd = opened;
 }
 
+static void use_memory_file(int value) {
+  int file = memfd_create("scratch", value & 1 ? MFD_CLOEXEC : 0);
+  show("memory file", file * 2 + fcntl(file, F_GETFD));
+  show("its flags", fcntl(file, F_GETFL));
+  show("its text", write(file, "text", 4) + pread(file, buffer + value, 9, 1));
+  if (value & 6) close(file);
+}
+
 static void plain_step(int kind, int value) {
   struct stat info;
-  switch (kind % 23) {
+  switch (kind % 24) {
   case 0: reopen(value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK); break;
   case 1: show("read", read(fd, buffer + value, value)); break;
   case 2: show("pread", pread(fd, buffer, value, value % 50)); break;
@@ -97,6 +105,7 @@ static void plain_step(int kind, int value) {
     break;
   case 20: show("by number", syscall(SYS_read, fd, buffer, value)); break;
   case 21: show("random", draws_random_bytes()); break;
+  case 22: use_memory_file(value); break;
   default: map(value | 16);
   }
 }
