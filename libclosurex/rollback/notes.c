@@ -38,6 +38,12 @@ static uint64_t path_key(const char *path) {
 
 uint64_t cx_inode_key(const struct stat *file) { return mix(mix(2, file->st_dev), file->st_ino); }
 
+/* In an overlay, such as a container's, a change by one name parts a file from its other names. */
+static uint64_t file_key(const struct cx_target *target) {
+  uint64_t key = cx_inode_key(&target->file);
+  return target->file.st_nlink > 1 ? mix(key, path_key(target->path)) : key;
+}
+
 static uint64_t stamp(enum fact fact, uint64_t key) {
   enum epoch epoch = fact == IS_NEW ? OF_NAMES : fact == IS_CLAIMED ? OF_CLAIMS : OF_RUN;
   return mix(mix(key, fact), shared()->epochs[epoch]);
@@ -243,17 +249,26 @@ static long find_name(struct cx_target *target) {
   return result;
 }
 
+/* The kernel takes a program's capabilities away when it is written or gets another owner. */
+static long save_capabilities(const struct cx_target *target) {
+  return S_ISREG(target->file.st_mode) && target->file.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) &&
+                 cx_sys(lgetxattr, target->path, "security.capability", NULL, 0) > 0
+             ? add_xattrs(target, false)
+             : 0;
+}
+
 /* Returns 1 if the file needs saving. */
 static long claim_file(struct cx_target *target, enum fact fact) {
   bool has_name = target->path[0];
   if (!target->file.st_mode || is_among(&target->file, shared()->given, shared()->given_count) ||
-      knows(fact, cx_inode_key(&target->file)))
+      knows(fact, file_key(target)))
     return 0;
   long result = find_name(target);
   if (result <= 0 || is_new(target)) return CX_MIN(result, 0);
   result = has_name ? claim_name(target) : 0;
   if (result == 0 && target->file.st_nlink > 1 && S_ISREG(target->file.st_mode))
     result = claim(cx_inode_key(&target->file));
+  if (result >= 0) result = save_capabilities(target);
   return result < 0 ? result : target->file.st_mode != 0;
 }
 
@@ -317,7 +332,7 @@ long cx_note_writing(struct cx_target *target) {
   if (result <= 0 || !S_ISREG(target->file.st_mode)) return CX_MIN(result, 0);
   prepare(&entry, CX_HAD_CONTENTS, target);
   if ((result = add_with_contents(&entry, target->path)) == 0)
-    learn(HAS_CONTENTS, cx_inode_key(&target->file));
+    learn(HAS_CONTENTS, file_key(target));
   return result;
 }
 
@@ -326,7 +341,7 @@ static long note_marking(struct cx_target *target, enum fact fact) {
   long result = claim_file(target, fact);
   if (result <= 0) return result;
   result = fact == HAS_XATTRS ? add_xattrs(target, true) : add(CX_HAD_STATUS, target, NULL);
-  if (result == 0 && !S_ISDIR(target->file.st_mode)) learn(fact, cx_inode_key(&target->file));
+  if (result == 0 && !S_ISDIR(target->file.st_mode)) learn(fact, file_key(target));
   return result;
 }
 

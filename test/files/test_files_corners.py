@@ -115,6 +115,21 @@ def test_a_file_that_would_come_back_with_another_owner_stays(folder, far_journa
     assert listing(folder) == before
 
 
+@needs_root
+@pytest.mark.parametrize("steps", ["edit tree/a;write spoilt", "chown tree/a 1"])
+def test_a_program_gets_its_capabilities_back(folder, journals, steps):
+    """The kernel takes them from a file that is written or given away."""
+    (folder / "tree/a").chmod(0o755)
+    try:
+        os.setxattr(folder / "tree/a", "security.capability", b"\0\0\0\2\0\4" + bytes(14))
+    except OSError:
+        pytest.skip("files can have no capabilities here")
+    before = listing(folder)
+    with start(folder, journals, "fork", launcher=()) as server:
+        assert set(answers(server, steps).split()) == {"ok"}
+        assert listing(folder) == before
+
+
 def test_a_ring_from_start_up_is_refused(folder, journals):
     if subprocess.run([script()], input=b"ring", capture_output=True).stdout != b"| ok ":
         pytest.skip("this kernel makes no io_uring")

@@ -75,6 +75,21 @@ def test_a_full_disk(tmp_path, small_disk, mode, where):
             assert listing(disk) == before
 
 
+def test_two_names_of_a_file_in_a_container_image(tmp_path, journals):
+    """Writing by one name parts it from the other, which still shows the same inode."""
+    plant(tmp_path / "image")
+    for name in ("upper", "scratch", "here"):
+        (tmp_path / name).mkdir()
+    script = ('mount -t overlay none -o lowerdir=image,upperdir=upper,workdir=scratch here '
+              '|| exit 77; cd here; "$0" >/dev/null; cat tree/b tree/twin')
+    done = subprocess.run(["unshare", "-m", "sh", "-c", script, program()], cwd=tmp_path,
+                          input=step(OVERWRITE, "b") + step(OVERWRITE, "twin"), capture_output=True,
+                          env=os.environ | settings(journals))
+    if done.returncode == 77 or b"unshare" in done.stderr:
+        pytest.skip("no overlay can be mounted")
+    assert done.stdout == b"precious b\n" * 2
+
+
 @MODES
 def test_a_child_that_outlives_its_run_is_ended(folder, journals, mode):
     before = listing(folder)

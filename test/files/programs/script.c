@@ -73,6 +73,7 @@ static long take(const char *verb, const char *one, const char *two) {
   STEP("resize", ftruncate(fd, atol(one)));
   STEP("fchmod", fchmod(fd, strtol(one, NULL, 0)));
   STEP("chmod", chmod(one, number));
+  STEP("chown", chown(one, number, number));
   STEP("touch", utimensat(AT_FDCWD, one, long_ago, AT_SYMLINK_NOFOLLOW));
   STEP("keeps-time", keeps_time(one));
   STEP("label", fsetxattr(fd, "user.label", one, strlen(one), 0));
