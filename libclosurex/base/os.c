@@ -77,6 +77,25 @@ long cx_each_line(const char *path, void (*visit)(const char *, void *), void *c
   return count;
 }
 
+struct field {
+  const char *key;
+  long number;
+};
+
+static void read_field(const char *line, void *context) {
+  struct field *field = context;
+  if ((line = cx_after(line, field->key))) field->number = (long)cx_parse(&line, 10);
+}
+
+/* By lines, since the list of groups can be of any length. */
+long cx_status_number(pid_t pid, const char *key, long otherwise) {
+  char path[32] = "/proc/self/status";
+  struct field field = {key, otherwise};
+  if (pid) cx_format(path, "/proc/%d/status", pid);
+  cx_each_line(path, read_field, &field);
+  return field.number;
+}
+
 long cx_each_fd(const char *folder, void (*visit)(int, void *), void *context) {
   _Alignas(struct dirent64) char block[1024] = "";
   long fd = cx_open(folder, O_RDONLY | O_DIRECTORY), count = 0;

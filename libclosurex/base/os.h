@@ -71,6 +71,8 @@ bool cx_is_runnable(long stat_file);
 long cx_read_file(const char *path, char *buffer, size_t size);
 /* Calls visit() on each line, without its newline. Returns 0 or -errno. */
 long cx_each_line(const char *path, void (*visit)(const char *line, void *context), void *context);
+/* The number after `key` in /proc/PID/status, or `otherwise`. The pid 0 is the caller's. */
+long cx_status_number(pid_t pid, const char *key, long otherwise);
 /* Calls visit() on each number in a /proc/PID/fd or task folder. Returns 0 or -errno. */
 long cx_each_fd(const char *folder, void (*visit)(int fd, void *context), void *context);
 bool cx_write_all(int fd, const void *data, size_t size);
@@ -88,6 +90,16 @@ void cx_close_all_but(const int *kept, size_t count);
 rlim_t cx_limit(int resource);
 /* A clock in microseconds. It makes a system call, so the vDSO stays untouched. */
 int64_t cx_clock(clockid_t clock);
+
+/* The clock of a process's CPU time, or of a thread's. */
+static inline clockid_t cx_cpu_clock(pid_t id, bool is_thread) {
+  return (clockid_t)(~(unsigned)id << 3 | (is_thread ? 6 : 2));
+}
+
+/* Asks the kernel, which takes what lies there for a path. */
+static inline bool cx_is_readable(uintptr_t address) {
+  return cx_sys(faccessat, -1, address, 0) != -EFAULT;
+}
 
 static inline uint64_t *cx_frame_mask(const ucontext_t *frame) {
   return (uint64_t *)&frame->uc_sigmask;

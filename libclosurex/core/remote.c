@@ -50,7 +50,7 @@ bool cx_peek_path(const struct cx_call *call, char *path, size_t size) {
   cx_zero(path, size);
   if (!address || (call->reported && call->caller == CX_DESCENDANT)) return false;
   if (!call->reported) {
-    if (cx_sys(faccessat, -1, address, 0) == -EFAULT) return false;
+    if (!cx_is_readable(address)) return false;
     cx_append(path, size, "%s", (const char *)address);
   } else if (cx_peek(path, address, first) < 0 ||
              (cx_length(path) == first &&
@@ -76,12 +76,12 @@ long cx_call_read(const struct cx_call *call, void *to, uintptr_t address, size_
 }
 
 long cx_call_read_text(const struct cx_call *call, char *text, uintptr_t address, size_t size) {
-  enum { STEP = 256 };   /* aligned, so that none reaches into a page that the text does not */
-  if (!call->reported) { /* the kernel says whether it can be read */
-    long result = cx_sys(faccessat, -1, address, 0);
+  enum { STEP = 256 }; /* aligned, so that none reaches into a page that the text does not */
+  if (!call->reported) {
     text[0] = '\0';
-    if (result != -EFAULT) cx_append(text, size, "%s", (const char *)address);
-    return result == -EFAULT ? result : cx_length(text) < size - 1 ? 0 : -ENAMETOOLONG;
+    if (!cx_is_readable(address)) return -EFAULT;
+    cx_append(text, size, "%s", (const char *)address);
+    return cx_length(text) < size - 1 ? 0 : -ENAMETOOLONG;
   }
   for (size_t done = 0; done < size;) {
     size_t end = CX_MIN(size, done + STEP - (address + done) % STEP);

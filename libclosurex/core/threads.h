@@ -40,6 +40,7 @@ enum cx_place {
 struct cx_threads {
   size_t count, used;  /* an entry whose id is 0 is free */
   const char *problem; /* what one of them has done that no snapshot can hold */
+  bool has_unstoppable;
   struct cx_alarm {
     struct cx_thread *ringer; /* or null */
     int64_t micros;           /* between its looks */

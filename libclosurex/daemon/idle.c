@@ -12,7 +12,7 @@
 
 /* In microseconds. */
 enum { LATENESS = 500, PATIENCE_WITH_TICKS = 20000, PATIENCE_WITH_SLEEPS = 200000 };
-enum { REPEATS = 4, MOST_TIMERS = 32, SCHEDULER_CLOCK = 2 };
+enum { REPEATS = 4, MOST_TIMERS = 32 };
 
 struct timers {
   struct timer {
@@ -105,7 +105,7 @@ static int64_t cpu_time(void) {
   CX_EACH_DAEMON_TASK(task) {
     struct timespec used = {0};
     if (count > 1 && task->id == task->process)
-      cx_sys(clock_gettime, (clockid_t)(~(unsigned)task->id << 3 | SCHEDULER_CLOCK), &used);
+      cx_sys(clock_gettime, cx_cpu_clock(task->id, false), &used);
     total += used.tv_sec * 1000000000 + used.tv_nsec;
   }
   return total;

@@ -174,13 +174,9 @@ static void populate_files(void) {
 /* One fault can bring back many swapped pages, which would then explain more than one. */
 static bool is_swapping(void) {
   struct sysinfo machine = {0};
-  char status[2048];
   if (cx_sys(sysinfo, &machine) < 0 || machine.freeswap == machine.totalswap) return false;
   struct cx_scan *scan = cx_state()->scan;
-  cx_read_file("/proc/self/status", status, sizeof status);
-  const char *at = cx_find(status, "VmSwap:");
-  if (at) at += cx_length("VmSwap:");
-  return scan->has_swapped |= !at || cx_parse(&at, 10) || cx_state()->run.usage.ru_majflt;
+  return scan->has_swapped |= cx_status_number(0, "VmSwap:", 1) || cx_state()->run.usage.ru_majflt;
 }
 
 struct cx_outcome cx_scan(int64_t faults) {

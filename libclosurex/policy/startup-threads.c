@@ -34,7 +34,7 @@ struct cx_verdict cx_startup_threads_serve(const struct cx_call *call) {
 
 static bool starts_thread(const struct cx_call *call) {
   uint64_t flags = call->number == SYS_clone ? call->arg[0] : 0;
-  if (call->number == SYS_clone3 && cx_sys(faccessat, -1, call->arg[0], 0) != -EFAULT)
+  if (call->number == SYS_clone3 && cx_is_readable(call->arg[0]))
     flags = *(const uint64_t *)call->arg[0];
   return (flags & (AS_LIBC_DOES | CLONE_VFORK | CLONE_PIDFD)) == AS_LIBC_DOES;
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 /* A clock id below zero holds ~pid << 3, a bit for "thread", and the kind of time. */
-enum { PER_THREAD = 4, CLOCK_KIND = 3, SCHEDULER_TIME = 2, NOT_CPU_TIME = 3 };
+enum { PER_THREAD = 4, CLOCK_KIND = 3, NOT_CPU_TIME = 3 };
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum { MINFLT = 7, CMINFLT, MAJFLT, CMAJFLT, UTIME, STIME, CUTIME, CSTIME, FIELDS };
@@ -66,14 +66,6 @@ static void recover(void) { *usage() = (struct cx_usage){0}; }
 
 /* ---- The keeper reads in /proc what a hook gets from the call itself ---- */
 
-static long status_field(const char *name) {
-  char text[4096];
-  cx_read_file(cx_runner_file("status").text, text, sizeof text);
-  const char *at = cx_find(text, name);
-  if (at) at += cx_length(name);
-  return at ? (long)cx_parse(&at, 10) : 0;
-}
-
 /* Negative if the kernel does not say. */
 static int64_t remote_thread_micros(pid_t id) {
   char name[40], text[64];
@@ -89,7 +81,7 @@ static int64_t remote_micros(int who) {
   int64_t own = who == RUSAGE_THREAD && has_threads
                     ? remote_thread_micros(cx_state()->shared->main_thread)
                     : -1;
-  return own >= 0 ? own : cx_clock((clockid_t)(~(unsigned)cx_runner() << 3 | SCHEDULER_TIME));
+  return own >= 0 ? own : cx_clock(cx_cpu_clock(cx_runner(), false));
 }
 
 /* Its split between user and system time is too coarse for one run; all counts as the user's. */
@@ -110,7 +102,7 @@ static struct rusage remote_usage(int who, const struct rusage *start) {
   now.ru_utime = as_timeval(micros - micros_in(start->ru_stime));
   now.ru_minflt = fields[children ? CMINFLT : MINFLT];
   now.ru_majflt = fields[children ? CMAJFLT : MAJFLT];
-  if (!children) now.ru_maxrss = status_field("VmHWM:");
+  if (!children) now.ru_maxrss = cx_status_number(cx_runner(), "VmHWM:", 0);
   return now;
 }
 

@@ -6,7 +6,6 @@
 #include "libclosurex/process/stopping.h"
 
 enum { LONG_SLEEP = 80000, RENEWED_AFTER_SHARE = 8, MOST_HELD_FILES = 128 };
-enum { THREAD_CPU_CLOCK = 6 };
 
 /* The sleepers that wait on one futex. */
 struct queue {
@@ -57,7 +56,7 @@ struct cx_wait cx_wait_of(pid_t id) {
 
 static int64_t cpu_nanos(const struct cx_thread *thread) {
   struct timespec used = {0};
-  cx_sys(clock_gettime, ~(unsigned)thread->id << 3 | THREAD_CPU_CLOCK, &used);
+  cx_sys(clock_gettime, cx_cpu_clock(thread->id, true), &used);
   return used.tv_sec * 1000000000 + used.tv_nsec;
 }
 
@@ -66,14 +65,11 @@ static int64_t micros_in(const struct timespec *time) {
                                               : time->tv_sec * 1000000 + time->tv_nsec / 1000;
 }
 
-/* Addresses from a call that has not been made yet may be bad. The kernel says so for us. */
-static bool is_readable(uintptr_t address) { return cx_sys(faccessat, -1, address, 0) != -EFAULT; }
-
 static void set_limit(struct cx_sleep *sleep, uintptr_t address, bool is_deadline,
                       clockid_t clock) {
   struct timespec *limit = (struct timespec *)address, saved = {0};
-  if (limit &&
-      (!is_readable(address) || limit->tv_sec < 0 || (unsigned long)limit->tv_nsec >= 1000000000))
+  if (limit && (!cx_is_readable(address) || limit->tv_sec < 0 ||
+                (unsigned long)limit->tv_nsec >= 1000000000))
     return;
   sleep->micros = limit ? micros_in(limit) : CX_FOREVER;
   if (!is_deadline || sleep->micros == CX_FOREVER) return;
@@ -92,7 +88,7 @@ static void describe(struct cx_sleep *sleep, const struct cx_call *call) {
   switch (call->number) {
   case SYS_futex:
     if ((operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && arg[0] % 4 == 0 &&
-        is_readable(arg[0]) && *(const uint32_t *)arg[0] == (uint32_t)arg[2])
+        cx_is_readable(arg[0]) && *(const uint32_t *)arg[0] == (uint32_t)arg[2])
       set_limit(sleep, arg[3], operation == FUTEX_WAIT_BITSET,
                 arg[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC);
     break;
@@ -220,7 +216,7 @@ static bool has_fallen_asleep(const struct cx_thread *thread) {
 /* A run that has held the thread may have changed its futex, and be about to wake it. So the word
  * gets its old value until the thread is back in its wait. Returns the run's. */
 static uint32_t turn_back(uint32_t *word, uint32_t old) {
-  if (!cx_noted(CX_NOTE_DISTURBED) || !is_readable((uintptr_t)word)) return old;
+  if (!cx_noted(CX_NOTE_DISTURBED) || !cx_is_readable((uintptr_t)word)) return old;
   uint32_t now = *word;
   if (now == old || cx_sys(getcpu, word, NULL) < 0) return old; /* which tries a write */
   *word = old;

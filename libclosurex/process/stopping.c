@@ -66,7 +66,7 @@ static void wind_back(struct cx_thread *thread, ucontext_t *frame) {
   if (has_failed && is_same && wait->call.number != SYS_restart_syscall)
     cx_frame_repeat_call(frame, &wait->call);
   else if (has_failed)
-    cx_state()->threads->problem = CX_UNSTOPPABLE;
+    cx_state()->threads->has_unstoppable = true;
   if (!is_same || wait->call.arg[0] != (unsigned long)CX_FRAME_ARG(frame, 0))
     wait->call.number = -1;
 }

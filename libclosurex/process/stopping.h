@@ -5,8 +5,6 @@
 
 #include "libclosurex/core/threads.h"
 
-#define CX_UNSTOPPABLE "has a thread that cannot be stopped"
-
 /* Lets other threads run for a moment. False once that has gone on for `micros`; `since` starts at
  * 0. */
 struct cx_patience {

@@ -70,11 +70,7 @@ static bool is_orphan_asking(const struct cx_call *call) {
   if (call->number != SYS_getppid || call->caller != CX_DESCENDANT || cx_state()->is_personal)
     return false;
   if (!call->reported) return cx_sys(getppid) == cx_state()->shared->keeper;
-  char path[32], text[1024];
-  cx_format(path, "/proc/%d/status", call->reported);
-  const char *at = cx_read_file(path, text, sizeof text) > 0 ? cx_find(text, "PPid:") : NULL;
-  if (at) at += cx_length("PPid:");
-  return at && (pid_t)cx_parse(&at, 10) == cx_state()->shared->keeper;
+  return cx_status_number(call->reported, "PPid:", -1) == cx_state()->shared->keeper;
 }
 
 static struct cx_verdict on_call(const struct cx_call *call) {

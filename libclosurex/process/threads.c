@@ -33,7 +33,7 @@ static void keep(pid_t id) {
   if (cx_sys(tgkill, cx_sys(getpid), id, 0) < 0)
     cx_thread_remove(thread);
   else
-    cx_state()->threads->problem = CX_UNSTOPPABLE;
+    cx_state()->threads->has_unstoppable = true;
 }
 
 bool cx_threads_gather(void) {
@@ -45,7 +45,7 @@ bool cx_threads_gather(void) {
   if (state->expects_program && !cx_take_gate()) return false;
   while (cx_thread_count() > 1 + (long)cx_kept_threads()) {
     cx_each_new_thread(keep);
-    if (!state->threads || cx_equal(state->threads->problem ?: "", CX_UNSTOPPABLE) ||
+    if (!state->threads || state->threads->has_unstoppable ||
         !cx_give_way(&patience, 5L * CX_THREAD_PATIENCE))
       return false;
   }

@@ -12,8 +12,6 @@
 #include "libclosurex/rollback/notes.h"
 #include "libclosurex/snapshot/carry.h"
 
-#define THREAD_CPU_CLOCK 6
-
 /* Shared by the origin's children. An id can be learnt with no hook reached, but a word may also
  * equal it by chance, as small pids often do. So each child notes where its id lies, and the next
  * looks for its own there. */
@@ -90,7 +88,7 @@ struct search {
 
 static void look_at(struct search *search, const uint32_t *word) {
   /* pthread_getcpuclockid() makes no call. */
-  if ((*word != search->id && *word != (~search->id << 3 | THREAD_CPU_CLOCK)) ||
+  if ((*word != search->id && *word != (uint32_t)cx_cpu_clock((pid_t)search->id, true)) ||
       (const pid_t *)word == search->own_copy)
     return;
   if (search->is_first && search->count < MOST_SIGHTINGS) sightings->places[search->count++] = word;
@@ -132,17 +130,13 @@ static bool has_stored_id(void) {
 static const char *find_personal(void) {
   struct stat proc = {0};
   int is_reaper = 0, death_signal = SIGKILL;
-  char status[2048];
   pid_t pid = (pid_t)cx_sys(getpid);
   if (cx_kept_threads()) return "has threads";
   cx_stat("/proc/self", &proc);
   cx_sys(prctl, PR_GET_CHILD_SUBREAPER, &is_reaper);
   cx_sys(prctl, PR_GET_PDEATHSIG, &death_signal);
-  cx_read_file("/proc/self/status", status, sizeof status);
-  const char *locked = cx_find(status, "VmLck:");
-  if (locked) locked += cx_length("VmLck:");
   if (cx_sys(getpgid, 0) == pid) return "leads a process group";
-  if (is_reaper || death_signal != SIGKILL || (locked && cx_parse(&locked, 10)))
+  if (is_reaper || death_signal != SIGKILL || cx_status_number(0, "VmLck:", 0))
     return "has settings that a fork does not pass on";
   CX_EACH_FD(fd) {
     if (fd->age == CX_YOUNG && fd->device == proc.st_dev) return "has a file in /proc open";

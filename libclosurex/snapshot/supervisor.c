@@ -32,16 +32,7 @@ static struct cx_supervisor *supervisor(void) { return cx_state()->supervisor; }
 
 /* ---- What runs leave ---- */
 
-static long read_status(pid_t pid, const char *key) {
-  char path[32], status[4096];
-  cx_format(path, "/proc/%d/status", pid);
-  cx_read_file(path, status, sizeof status);
-  const char *at = cx_find(status, key);
-  if (at) at += cx_length(key);
-  return at ? (long)cx_parse(&at, 10) : 0;
-}
-
-static long count_filters(pid_t pid) { return read_status(pid, "Seccomp_filters:"); }
+static long count_filters(pid_t pid) { return cx_status_number(pid, "Seccomp_filters:", 0); }
 
 static bool has_children(void) {
   siginfo_t info = {0};
@@ -317,8 +308,8 @@ struct cx_outcome cx_supervise_alone(void) {
   pid_t *thread_id = cx_find_thread_id();
   CX_TRY(cx_origin_prepare());
   CX_TRY(begin());
-  CX_TRY(thread_id && !read_status((pid_t)cx_sys(getpid), "TracerPid:") ? supervise_child(thread_id)
-                                                                        : supervise_from_aside());
+  CX_TRY(thread_id && !cx_status_number(0, "TracerPid:", 0) ? supervise_child(thread_id)
+                                                            : supervise_from_aside());
   cx_sys(close, supervisor()->line[RECEIVER]);
   return cx_submit(false);
 }

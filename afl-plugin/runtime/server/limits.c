@@ -44,12 +44,8 @@ __attribute__((visibility("default"))) void __closurex_allocating(size_t count, 
 }
 
 /* A figure from a process's status file, or `otherwise` if that cannot be read. */
-static uint64_t status_kb(const char *path, const char *name, uint64_t otherwise) {
-  char text[2048];
-  const char *at = cx_read_file(path, text, sizeof text) > 0 ? cx_find(text, name) : NULL;
-  if (!at) return otherwise;
-  for (at += cx_length(name); *at == '\t' || *at == ' ';) at++;
-  return cx_parse(&at, 10);
+static uint64_t status_kb(pid_t pid, const char *key, uint64_t otherwise) {
+  return cx_status_number(pid, key, (long)otherwise);
 }
 
 /* Cheap, but too high if the process was larger before its execve(). */
@@ -66,7 +62,7 @@ static uint64_t most_leftover_kb(void) {
 void limits_check_peak(void) {
   if (!rss_limit_kb) return;
   uint64_t allowed = rss_limit_kb + (server() ? server()->leftover_kb : 0), peak = peak_bound_kb();
-  if (peak <= allowed || (peak = status_kb("/proc/self/status", "VmHWM:", peak)) <= allowed) return;
+  if (peak <= allowed || (peak = status_kb(0, "VmHWM:", peak)) <= allowed) return;
   char message[128];
   cx_format(message, "closurex: rss-limit: the run reached %lu MB; CLOSUREX_RSS_LIMIT_MB is %lu\n",
             peak >> 10, rss_limit_kb >> 10);
@@ -76,10 +72,7 @@ void limits_check_peak(void) {
 void server_end_iteration(void) { limits_check_peak(); }
 
 void limits_watch(pid_t child) {
-  char path[32];
-  if (!rss_limit_kb) return;
-  cx_format(path, "/proc/%d/status", child);
-  if (status_kb(path, "VmHWM:", 0) > rss_limit_kb + most_leftover_kb())
+  if (rss_limit_kb && status_kb(child, "VmHWM:", 0) > rss_limit_kb + most_leftover_kb())
     cx_sys(kill, child, SIGKILL);
 }
 
@@ -88,12 +81,12 @@ bool limits_start_afresh(void) {
   struct server *self = server();
   if (!self->newborn_kb) {
     cx_mappings_keep_at_most((rss_limit_kb << 10) / KEPT_SHARE);
-    self->newborn_kb = status_kb("/proc/self/status", "VmRSS:", peak_bound_kb());
+    self->newborn_kb = status_kb(0, "VmRSS:", peak_bound_kb());
     return true;
   }
   /* The peak bounds what is resident now, and usually spares us the file. */
   uint64_t peak = peak_bound_kb(), most = self->newborn_kb + most_leftover_kb();
-  uint64_t resident = peak <= most ? peak : status_kb("/proc/self/status", "VmRSS:", peak);
+  uint64_t resident = peak <= most ? peak : status_kb(0, "VmRSS:", peak);
   if (resident > self->newborn_kb + self->leftover_kb)
     self->leftover_kb = resident - self->newborn_kb;
   return (resident <= most && peak <= rss_limit_kb) ||
