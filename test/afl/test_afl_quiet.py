@@ -27,7 +27,7 @@ def test_quiet_runs_among_others(target, tmp_path, env, is_quiet):
     last = 0
     with ForkServer(target, [], tmp_path, env) as server:
         for _ in range(400):
-            letter = bytes([chance.choice(b"q" * 45 + b"kkfmsuv")])
+            letter = bytes([chance.choice(b"qqqk" * 15 + b"fmsuv")])
             page = chance.choice([last, last, chance.randrange(256)])
             run, last = server.run(letter + bytes([page])), page
             assert run.outcome == outcomes.get(letter, "exit 0")

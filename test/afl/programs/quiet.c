@@ -32,7 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   case 'h':
     for (;;) continue;
   case 'k': // only the kernel writes to the page
-    if (memory[data[1]][0] || uname((struct utsname *)memory[data[1]]) != 0) abort();
+    for (int page = 0; page < 256; page++)
+      if (memory[page][0]) abort();
+    if (uname((struct utsname *)memory[data[1]]) != 0) abort();
     break;
   case 'm':
     sigfillset(&all);
