@@ -32,6 +32,7 @@ CASES = {
         {"AFL_PRELOAD": "{afl}/libdislocator.so"},
     ),
     "thread": Case("allocates 20,000 blocks in a thread", "thread"),
+    "threads-left": Case("leaves two threads waiting", "leave"),
     "openmp": Case(
         "leaves two OpenMP workers running",
         "sum",

@@ -2,6 +2,7 @@
  * ClosureX must watch or cannot undo, so that restoring may cost more than a fork would. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,21 @@ static void allocate_in_thread(void) {
   pthread_join(thread, NULL);
 }
 
+static void *report_and_wait(void *ready) {
+  sem_post(ready);
+  for (;;) pause();
+}
+
+static void leave_threads(void) {
+  static sem_t ready;
+  require(sem_init(&ready, 0, 0) == 0);
+  for (int i = 0; i < 2; i++) {
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, report_and_wait, &ready) == 0);
+    sem_wait(&ready);
+  }
+}
+
 static void fork_child(void) {
   pid_t child = fork();
   if (child == 0) _exit(0);
@@ -81,17 +97,12 @@ static const struct {
   const char *word;
   void (*run)(void);
 } cases[] = {
-    {"clock", poll_clock},
-    {"usage", poll_usage},
-    {"jit", flip_rights},
-    {"blocks", allocate_and_free},
-    {"thread", allocate_in_thread},
-    {"child", fork_child},
-    {"shell", run_shell},
-    {"dlopen", load_plugin},
-    {"crash", abort},
-    {"setuid", keep_user},
-    {"irreversible", give_up_privileges},
+    {"clock", poll_clock},          {"usage", poll_usage},
+    {"jit", flip_rights},           {"blocks", allocate_and_free},
+    {"thread", allocate_in_thread}, {"leave", leave_threads},
+    {"child", fork_child},          {"shell", run_shell},
+    {"dlopen", load_plugin},        {"crash", abort},
+    {"setuid", keep_user},          {"irreversible", give_up_privileges},
     {"nothing", do_nothing},
 };
 
