@@ -142,16 +142,32 @@ static long bind_to(struct cx_task *task, long fd, const struct cx_place *place)
              : -EFAULT;
 }
 
+/* A socket loses a port of the kernel's choosing when it is disconnected or shut down. So one that
+ * has asked for a port is given a free one by number. */
+static long bind_to_free_port(struct cx_task *task, long fd, const struct cx_binding *binding,
+                              const struct cx_place *place) {
+  if (!cx_place_is_internet(place) || !binding->asked.four.sin_port)
+    return bind_to(task, fd, place);
+  long trial =
+      cx_sys(socket, place->family, binding->transport == CX_TCP ? SOCK_STREAM : SOCK_DGRAM, 0);
+  struct cx_place found =
+      cx_sys(bind, trial, place, place->size) == 0 ? cx_own_place(trial) : *place;
+  cx_sys(close, trial);
+  long result = bind_to(task, fd, &found);
+  return result == -EADDRINUSE ? bind_to(task, fd, place) : result;
+}
+
 /* Containers often have no ::1. */
-static long bind_privately(struct cx_task *task, long fd, int family) {
+static long bind_privately(struct cx_task *task, long fd, const struct cx_binding *binding) {
+  int family = binding->asked.family;
   struct cx_place place = cx_private_place(family), four = cx_private_place(AF_INET);
-  long result = bind_to(task, fd, &place);
+  long result = bind_to_free_port(task, fd, binding, &place);
   if (result != -EADDRNOTAVAIL || family != AF_INET6) return result;
   uintptr_t off = cx_task_scratch(task, 0, sizeof(int));
   cx_task_write(task, off, &(int){0}, sizeof(int));
   CX_TASK_CALL(task, setsockopt, fd, IPPROTO_IPV6, IPV6_V6ONLY, off, sizeof(int));
   place.six.sin6_addr = host_of(&four);
-  return bind_to(task, fd, &place);
+  return bind_to_free_port(task, fd, binding, &place);
 }
 
 /* A daemon may go on to change that file's mode or owner. One that is there already may be another
@@ -183,7 +199,7 @@ static long add_binding(struct cx_task *task, long fd, struct cx_binding binding
   long result = has_path(&binding.asked) ? make_file(task, &binding) : 0;
   if (result == 0)
     result = may_face_outward(&binding) ? bind_to(task, fd, &outward)
-                                        : bind_privately(task, fd, binding.asked.family);
+                                        : bind_privately(task, fd, &binding);
   if (result == 0) result = place_of_socket(task, fd, &binding.real);
   if (cx_place_is_internet(&binding.asked) && !binding.asked.four.sin_port)
     binding.asked.four.sin_port = binding.real.four.sin_port;
@@ -209,7 +225,7 @@ void cx_serve_bind(struct cx_task *task, const struct cx_call *call) {
   }
 }
 
-static struct cx_binding *binding_of(struct cx_task *task, long fd) {
+struct cx_binding *cx_binding_of(struct cx_task *task, long fd) {
   ino_t inode = cx_task_inode(task, fd);
   CX_EACH_BINDING(binding) if (binding->inode == inode) return binding;
   return NULL;
@@ -219,10 +235,10 @@ static struct cx_binding *binding_of(struct cx_task *task, long fd) {
 void cx_serve_listen(struct cx_task *task, const struct cx_call *call) {
   int fd = (int)call->arg[0];
   struct cx_binding unbound = {.transport = CX_TCP, .folder = -1};
-  if (!binding_of(task, fd) && cx_transport_of(task, fd) == CX_TCP &&
+  if (!cx_binding_of(task, fd) && cx_transport_of(task, fd) == CX_TCP &&
       place_of_socket(task, fd, &unbound.asked) == 0 && !unbound.asked.four.sin_port)
     add_binding(task, fd, unbound);
-  struct cx_binding *binding = binding_of(task, fd);
+  struct cx_binding *binding = cx_binding_of(task, fd);
   long result = cx_task_call(task, call);
   if (binding && result == 0) binding->listens = true;
   cx_task_answer(task, result);
@@ -230,7 +246,7 @@ void cx_serve_listen(struct cx_task *task, const struct cx_call *call) {
 
 /* A connection that was accepted on a wildcard address has the one that its client used. */
 static void disguise(struct cx_task *task, long fd, struct cx_place *place) {
-  const struct cx_binding *own = binding_of(task, fd);
+  const struct cx_binding *own = cx_binding_of(task, fd);
   if (own) {
     *place = own->asked;
     return;

@@ -42,6 +42,8 @@ extern struct cx_bindings cx_bindings;
 bool cx_addresses_begin(void);
 /* Forgets the bindings from `end` on, and removes their files. */
 void cx_bindings_drop(struct cx_binding *end);
+/* Null if the socket has none. */
+struct cx_binding *cx_binding_of(struct cx_task *task, long fd);
 bool cx_binding_is_named(const struct cx_binding *binding);
 /* As CLOSUREX_CONNECT would name it. */
 void cx_append_binding(char *buffer, size_t size, const struct cx_binding *binding);
@@ -63,8 +65,8 @@ enum cx_transport cx_transport_of(struct cx_task *task, long fd);
 
 /* ---- outbound.c ---- */
 
-/* The address of one of the client's sockets, to which the daemon may send. */
-void cx_outbound_allow(int link, struct cx_place place);
+/* A datagram socket of the client's, to which the daemon may send; or -1. */
+void cx_outbound_allow(int link, int fd);
 void cx_serve_connect(struct cx_task *task, const struct cx_call *call);
 /* sendto, sendmsg and sendmmsg. */
 void cx_serve_send(struct cx_task *task, const struct cx_call *call);

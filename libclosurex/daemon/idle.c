@@ -2,7 +2,9 @@
  *
  * Most daemons wake regularly with nothing to do, so not every timer can count as work. One counts
  * if it is soon due, and much shorter than what the same task or timer had when start-up ended. Any
- * sleep counts, unless the task was asleep then. What keeps coming back becomes a habit too. */
+ * sleep counts, unless the task was asleep then. What keeps coming back becomes a habit too.
+ *
+ * If no task waits for input, one that takes short naps is thought to poll for it in between. */
 #include <sys/time.h>
 #include <sys/timerfd.h>
 
@@ -111,9 +113,10 @@ static int64_t cpu_time(void) {
   return total;
 }
 
-/* Calls visit() on each wait. CX_IDLE if all are blocked, and one for input. */
+/* Calls visit() on each wait. CX_IDLE if all are blocked, and one for input; or else if all sleeps
+ * are short, and then *nap is the longest. */
 static enum cx_activity survey(void (*visit)(struct cx_task *, const struct cx_task_wait *, void *),
-                               void *context) {
+                               void *context, int64_t *nap) {
   static pid_t last_busy; /* which is likely to be so still */
   struct cx_task *suspect = last_busy ? cx_task_find(last_busy) : NULL;
   if (suspect && suspect->is_daemon && cx_task_wait_of(suspect).kind == CX_BUSY) return CX_WORKING;
@@ -126,10 +129,12 @@ static enum cx_activity survey(void (*visit)(struct cx_task *, const struct cx_t
     if (wait.kind == CX_BUSY) return CX_WORKING;
     if (wait.kind == CX_UNSEEN) return CX_HIDDEN;
     takes_input |= wait.kind == CX_FOR_INPUT;
+    if (wait.kind == CX_ASLEEP) *nap = CX_MAX(*nap, wait.limit);
     visit(task, &wait, context);
   }
   if (used != cpu_time() || cx_task_peek_event(0, false, &(siginfo_t){0})) return CX_WORKING;
-  return takes_input ? CX_IDLE : CX_STALLED;
+  if (takes_input || *nap > CX_SOON) *nap = 0;
+  return takes_input || *nap ? CX_IDLE : CX_STALLED;
 }
 
 struct readiness {
@@ -152,7 +157,8 @@ static void look_for_named_socket(struct cx_task *task, const struct cx_task_wai
 /* The wait may be for a signal, or for one epoll set that holds another. */
 enum cx_activity cx_idle_at_start(bool is_late, struct cx_binding **binding) {
   struct readiness found = {0};
-  enum cx_activity activity = survey(look_for_named_socket, &found);
+  int64_t nap = 0;
+  enum cx_activity activity = survey(look_for_named_socket, &found, &nap);
   *binding = found.binding;
   CX_EACH_BINDING(named) {
     if (!found.binding && (is_late || !found.has_limit) && cx_binding_is_named(named) &&
@@ -176,9 +182,10 @@ static void look_for_work(struct cx_task *task, const struct cx_task_wait *wait,
 
 enum cx_activity cx_idle_in_run(void) {
   bool has_work = false;
-  int64_t now = cx_clock(CLOCK_MONOTONIC);
-  enum cx_activity activity = survey(look_for_work, &has_work);
+  int64_t now = cx_clock(CLOCK_MONOTONIC), nap = 0;
+  enum cx_activity activity = survey(look_for_work, &has_work, &nap);
   if (activity != CX_IDLE) return activity;
+  if (nap) expect(&has_work, nap, 0);
   for (const struct timer *timer = timers.all; timer < timers.all + timers.count; timer++)
     if (timer->due > now) expect(&has_work, timer->length, PATIENCE_WITH_TICKS);
   /* A setitimer that has missed the hooks went to the watch, and its length is not known. */

@@ -32,6 +32,7 @@ static void close_link(struct link *link) {
     cx_sys(setsockopt, link->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
            sizeof(struct linger));
   if (link->type) cx_sys(close, link->fd);
+  if (link->type == SOCK_DGRAM) cx_outbound_allow((int)(link - links), -1);
   *link = (struct link){0};
 }
 
@@ -55,7 +56,7 @@ static long connect_as(int index, int type, const struct cx_place *from) {
     cx_sys(bind, link->fd, &target()->real, sizeof(sa_family_t));
   result = cx_sys(connect, link->fd, &target()->real, target()->real.size);
   if (result < 0 && result != -EINPROGRESS) close_link(link);
-  if (link->type == SOCK_DGRAM) cx_outbound_allow(index, cx_own_place(link->fd));
+  if (link->type == SOCK_DGRAM) cx_outbound_allow(index, link->fd);
   return link->type ? 0 : result;
 }
 
@@ -89,7 +90,8 @@ static long open_as_promised(in_port_t port) {
   if (lasting_fd >= 0) {
     while (cx_sys(recvfrom, lasting_fd, NULL, 0, 0) != -EAGAIN) continue;
     links[0] = (struct link){SOCK_DGRAM, (int)cx_sys(dup, lasting_fd), false, false};
-    cx_outbound_allow(0, from);
+    cx_sys(connect, lasting_fd, &target()->real, target()->real.size);
+    cx_outbound_allow(0, links[0].fd);
     return CX_MIN(links[0].fd, 0);
   }
   if (!port) return cx_link_open(0);

@@ -7,9 +7,29 @@
 enum route { AS_IT_IS, TO_ITSELF, NOWHERE };
 enum { MOST_PIECES = 1024 };
 
-static struct cx_place clients[CX_MOST_LINKS];
+static struct client {
+  struct cx_place place;
+  int fd;
+} clients[CX_MOST_LINKS];
 
-void cx_outbound_allow(int link, struct cx_place place) { clients[link] = place; }
+void cx_outbound_allow(int link, int fd) {
+  clients[link] = (struct client){fd < 0 ? (struct cx_place){0} : cx_own_place(fd), fd};
+}
+
+static const struct client *client_at(const struct cx_place *place) {
+  for (const struct client *client = clients; client < clients + CX_COUNT(clients); client++)
+    if (place->size && cx_same_place(place, &client->place)) return client;
+  return NULL;
+}
+
+/* A server may give each client a socket of its own on the same port, as DTLS servers do. That has
+ * another port in truth, so the client turns to it. */
+static void follow_socket(struct cx_task *task, long fd, const struct cx_place *place) {
+  const struct client *client = client_at(place);
+  const struct cx_binding *binding = client ? cx_binding_of(task, fd) : NULL;
+  if (binding && cx_binding_is_named(binding))
+    cx_sys(connect, client->fd, &binding->real, binding->real.size);
+}
 
 static bool reaches(const struct cx_place *place, const struct cx_binding *binding) {
   return cx_same_place(place, &binding->asked) ||
@@ -20,11 +40,10 @@ static bool reaches(const struct cx_place *place, const struct cx_binding *bindi
 /* With TO_ITSELF, *place becomes the real address. */
 static enum route find_route(struct cx_task *task, long fd, struct cx_place *place, bool connects) {
   if (!place->size || place->family == AF_NETLINK) return AS_IT_IS;
-  for (size_t i = 0; i < CX_COUNT(clients); i++)
-    if (cx_same_place(place, &clients[i]) && (!connects || cx_transport_of(task, fd) != CX_TCP))
-      return AS_IT_IS;
+  if (client_at(place) && (!connects || cx_transport_of(task, fd) != CX_TCP)) return AS_IT_IS;
   enum cx_transport transport = cx_transport_of(task, fd);
-  CX_EACH_BINDING(binding) {
+  /* The latest first, since an earlier one may have been closed. */
+  for (const struct cx_binding *binding = cx_bindings.end; binding-- > cx_bindings.first;) {
     if (binding->transport != transport) continue;
     if (cx_same_place(place, &binding->real)) return AS_IT_IS;
     if (!reaches(place, binding)) continue;
@@ -66,6 +85,7 @@ void cx_serve_connect(struct cx_task *task, const struct cx_call *call) {
     return;
   }
   enum route route = place.family == AF_UNSPEC ? AS_IT_IS : find_route(task, fd, &place, true);
+  follow_socket(task, fd, &place);
   if (route == NOWHERE && cx_place_is_internet(&place) && cx_transport_of(task, fd) == CX_UDP &&
       find_sink(&place))
     route = TO_ITSELF;

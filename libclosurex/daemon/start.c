@@ -36,8 +36,8 @@ static void explain_delay(bool is_fatal) {
   bool is_bound = false;
   CX_EACH_BINDING(binding) is_bound |= cx_binding_is_named(binding);
   cx_format(problem,
-            is_bound   ? "the daemon has %s, but does not wait for a client there; one that only "
-                         "polls in a loop cannot be fuzzed"
+            is_bound   ? "the daemon has %s, but does not wait for a client there; one that polls "
+                         "with no pause, or with long ones, cannot be fuzzed"
             : is_fatal ? "nothing listens on %s"
                        : "nothing listens on %s yet",
             cx_daemon->name);

@@ -22,7 +22,7 @@
   { true, argument, low, high }
 #define IS(argument, value) IN(argument, value, value)
 
-enum { BIND_TO_INDEX = 62, RULE_SIZE = 9, MOST_INSTRUCTIONS = 4096 };
+enum { BIND_TO_INDEX = 62, IPV6_WAY_OUT = 76, RULE_SIZE = 9, MOST_INSTRUCTIONS = 4096 };
 
 const short cx_trapped_only[] = {
     SYS_bind,    SYS_connect,  SYS_listen,         SYS_getsockname,     SYS_sendto,
@@ -61,6 +61,8 @@ static const struct rule {
     {.number = SYS_setsockopt, IGNORE, {IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT)}},
     {.number = SYS_setsockopt, IGNORE, {IS(1, SOL_SOCKET), IS(2, SO_BINDTODEVICE)}},
     {.number = SYS_setsockopt, IGNORE, {IS(1, SOL_SOCKET), IS(2, BIND_TO_INDEX)}},
+    {.number = SYS_setsockopt, IGNORE, {IS(1, IPPROTO_IP), IS(2, IP_UNICAST_IF)}, AGAINST_TRAFFIC},
+    {.number = SYS_setsockopt, IGNORE, {IS(1, IPPROTO_IPV6), IS(2, IPV6_WAY_OUT)}, AGAINST_TRAFFIC},
     /* Joining a multicast group is announced on the network. */
     {SYS_setsockopt,
      IGNORE,

@@ -105,7 +105,7 @@ static void note(const struct cx_call *call) {
 static bool frees_an_address(const struct cx_call *call) {
   const struct cx_fd *fd = cx_fd_find(call->arg[0]);
   return call->number == SYS_close && fd && fd->type == S_IFSOCK &&
-         cx_channel_holds_young_address(fd->number);
+         cx_channel_must_really_close(fd->number);
 }
 
 static struct cx_verdict on_call(const struct cx_call *call) {

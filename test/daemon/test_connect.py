@@ -55,7 +55,9 @@ def case(style, why_forked="", *marks):
     *map(case, ["", "raw", "stdio", "select", "poll", "epoll", "epoll ticks", "six", "thread",
                 "fork", "exec", "udp:53 datagrams", "udp:53 six datagrams", "unix:s epoll",
                 "unix:@s packets", "unix:s datagrams", "closeall slow pidfile poll", "inotify",
-                "filter", "secret", "pool", "dozer"]),
+                "filter", "secret", "pool", "dozer", "once",
+                "udp:53 datagrams connects", "udp:53 branches datagrams"]),
+    case("shared", "has mapped or used shared memory"),
     case("prefork", "has several processes"),
     case("limits", "has lowered its limit"),
     case("chroot user", "", needs_root), case("namespaces", "", needs_namespaces),
@@ -123,6 +125,17 @@ def test_sanitizer_report_in_a_child_is_the_crash(tmp_path):
 def test_own_filter_still_judges_the_daemon(tmp_path):
     runs, _ = compare_modes(tmp_path, "filter", [b"a\n", b"forbidden\n", b"a\n"])
     assert runs[1].outcome == "signal SIGSYS"
+
+
+def test_listener_that_a_run_shuts_down_serves_the_next(tmp_path):
+    runs, stats = compare_modes(tmp_path, "", [b"deafen\n", b"a\n", b"deafen\n", b"crash\n"])
+    assert runs[-1].outcome == "signal SIGSEGV" and stats["runs_in_place"] == "3"
+
+
+def test_daemon_that_polls_between_naps_gets_each_message(tmp_path):
+    runs, _ = results(tmp_path, "naps", INPUTS[:3], {})
+    assert runs[1].outcome == "signal SIGSEGV"
+    assert runs[2].stdout == b"> a\\n\n< 1 2\\n\n> bb\\n\n< 2 3\\n\n"
 
 
 def test_inotify_descriptor_is_new_in_every_run(tmp_path):

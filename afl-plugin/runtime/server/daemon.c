@@ -186,6 +186,8 @@ static const struct cx_inspector *find_inspector(const struct settings *settings
 
 bool daemon_is_wanted(void) { return self; }
 
+const void *daemon_map(void) { return self ? self->record : NULL; }
+
 static _Noreturn void refuse(const struct settings *settings, const char *why) {
   log_message(settings, "CLOSUREX_CONNECT %s", why);
   cx_exit_now(EXIT_BAD_SETTING);
@@ -252,7 +254,6 @@ void daemon_start(void (*take_snapshot)(void)) {
                            : i + 1;
   self->daemon.is_timed = self->settings.fuzzer.is_attached && !take_snapshot;
   cx_daemon_start(&self->daemon);
-  cx_sys(munmap, self->record, sizeof *self->record); /* shared memory would forbid sealing */
 }
 
 void daemon_start_alone(void) {

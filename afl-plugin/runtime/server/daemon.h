@@ -8,6 +8,8 @@
 void daemon_prepare(const struct settings *settings);
 /* False too in a program that the daemon has executed. */
 bool daemon_is_wanted(void);
+/* An address in the shared memory that is ours, or null. */
+const void *daemon_map(void);
 /* Turns the process into the client, and returns in the daemon's. Later calls do nothing.
  * `take_snapshot` is null in a forked run. */
 void daemon_start(void (*take_snapshot)(void));

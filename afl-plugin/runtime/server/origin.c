@@ -206,7 +206,7 @@ bool server_prepare(void) {
 static void freeze_origin(void *unused) {
   (void)unused;
   input_move_aside();
-  const void *maps[] = {coverage_map(), input_map(), coverage_comparisons()};
+  const void *maps[] = {coverage_map(), input_map(), coverage_comparisons(), daemon_map()};
   cx_origin_freeze(maps, CX_COUNT(maps), fuzzer_has_foreign_mutator());
   log_complaints();
   supervised_refuse(&server()->settings, cx_supervisor_begin());

@@ -19,7 +19,7 @@ void cx_channels_save(bool keep_arrivals);
 bool cx_channels_carry(bool with_addresses);
 /* Whether it is a socket that stays the same object, though under the fork server each run has its
  * own. A run that closed it could not have its address again. Only `with_addresses` allows any. */
-bool cx_channel_holds_young_address(int fd);
+bool cx_channel_must_really_close(int fd);
 /* Whether the number still holds what cx_channels_renew() put there. */
 bool cx_channel_is_as_renewed(int fd, ino_t inode);
 bool cx_is_channel(int fd);

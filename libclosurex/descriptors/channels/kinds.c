@@ -141,14 +141,22 @@ void cx_channels_save(bool keep_arrivals) {
                        "it after the snapshot");
 }
 
-bool cx_channel_holds_young_address(int fd) {
+static bool holds_young_address(int fd) {
   CX_EACH_CHANNEL(channel)
   if (channel->fd == fd) return channel->kind >= CX_LISTENER && cx_fd_find(fd)->age == CX_YOUNG;
   return false;
 }
 
+/* A daemon's addresses are private, so only an epoll set could tell that a listener lives on. */
+bool cx_channel_must_really_close(int fd) {
+  bool is_unseen = cx_has_daemon();
+  CX_EACH_CHANNEL(channel)
+  is_unseen &= channel->fd == fd ? channel->kind == CX_LISTENER : channel->kind != CX_EPOLL;
+  return !is_unseen && holds_young_address(fd);
+}
+
 static bool keeps_a_young_socket(void) {
-  CX_EACH_CHANNEL(channel) if (cx_channel_holds_young_address(channel->fd)) return true;
+  CX_EACH_CHANNEL(channel) if (holds_young_address(channel->fd)) return true;
   return false;
 }
 

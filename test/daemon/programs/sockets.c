@@ -125,7 +125,7 @@ static void obey(char order) {
   case 'l': look(); break;
   case 'z': await(0); break;
   case 'a': show_names(); break;
-  case 'o': close(SHOW(open(words[0], O_RDONLY))); break;
+  case 'o': close(SHOW(open("/etc/passwd", O_RDONLY))); break;
   case 'c': hang_up(); break;
   case 'x': SHOW(shutdown(is_stream ? client : -1, SHUT_WR)); break;
   case 'X': SHOW(shutdown(is_stream ? client : -1, SHUT_RDWR)); break;

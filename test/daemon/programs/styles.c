@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -28,7 +29,7 @@
 enum { NOBODY = 65534, MOST_CLIENTS = 4 };
 
 static char **words;
-static int listener, lines, notifier;
+static int listener, own_lines, *lines = &own_lines, notifier;
 static struct sockaddr_storage own;
 static socklen_t own_size;
 
@@ -87,15 +88,16 @@ static void put_off_crash(const char *how) {
 
 static void obey(int client, const char *line, char *reply) {
   struct sockaddr_in name;
-  sprintf(reply, "%d %zu\n", ++lines, strlen(line));
+  sprintf(reply, "%d %zu\n", ++*lines, strlen(line));
   if (!strcmp(line, "crash\n")) crash(0);
   if (!strcmp(line, "overflow\n")) *(volatile char *)(strdup(line) + 10) = 1;
   if (!strcmp(line, "create\n") && open("created", O_CREAT | O_EXCL, 0600) >= 0)
     strcpy(reply, "created\n");
   if (!strcmp(line, "exit\n")) exit(7);
+  if (!strcmp(line, "deafen\n")) shutdown(listener, SHUT_RDWR);
   if (!strcmp(line, "forbidden\n")) umask(0);
   if (!strcmp(line, "watch\n"))
-    sprintf(reply, "%d\n", inotify_add_watch(notifier, lines % 2 ? "/" : "/dev", IN_DELETE_SELF));
+    sprintf(reply, "%d\n", inotify_add_watch(notifier, *lines % 2 ? "/" : "/dev", IN_DELETE_SELF));
   if (!strcmp(line, "orphan\n") && !fork() && !fork()) setsid(), pause();
   if (!strcmp(line, "heir\n") && fork()) _exit(0);
   if (!strncmp(line, "later ", 6)) put_off_crash(line + 6);
@@ -113,7 +115,14 @@ static int serve_once(int client) {
   long count = has("raw") ? raw_read(client, line, sizeof line - 1)
                           : recvfrom(client, line, sizeof line - 1, 0, (void *)&peer,
                                      (size = sizeof peer, &size));
+  if (count < 0 && errno == EAGAIN) return !usleep(500);
   if (count < 0 || (count == 0 && !has("datagrams"))) return 0;
+  if (has("connects")) connect(client, (void *)&peer, size);
+  if (has("branches") && client == listener) {
+    client = socket(AF_INET, SOCK_DGRAM, 0);
+    bind(client, (void *)&own, own_size), connect(client, (void *)&peer, size);
+    listener = client, words[2] = "datagrams";
+  }
   obey(client, line, reply);
   sendto(client, reply, strlen(reply), MSG_NOSIGNAL,
          size && has("datagrams") ? (void *)&peer : NULL, has("datagrams") ? size : 0);
@@ -133,8 +142,11 @@ static void *session(void *argument) {
 
 static void *accept_for_ever(void *unused) {
   for (pthread_t thread;;) {
-    long client = accept(listener, NULL, NULL);
-    if (has("thread")) {
+    long client = accept4(listener, NULL, NULL, has("naps") ? SOCK_NONBLOCK : 0);
+    if (has("once")) close(listener), session((void *)client), exit(0);
+    if (client < 0) {
+      errno == EAGAIN ? usleep(500) : pause();
+    } else if (has("thread")) {
       pthread_create(&thread, NULL, session, (void *)client);
     } else if (!has("fork") && !has("exec")) {
       session((void *)client);
@@ -182,8 +194,8 @@ static void event_loop(void) {
 
 /* It allows just what serving needs, by number. */
 static void confine(void) {
-  static const int allowed[] = {SYS_accept, SYS_recvfrom,   SYS_sendto,
-                                SYS_close,  SYS_exit_group, SYS_brk};
+  static const int allowed[] = {SYS_accept4, SYS_recvfrom,   SYS_sendto,
+                                SYS_close,   SYS_exit_group, SYS_brk};
   struct sock_filter code[32] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
   struct sock_fprog program = {1, code};
@@ -233,6 +245,9 @@ static void start_up(void) {
   if (has("config")) need(!close(open("config", O_RDONLY)), "config");
   if (has("inotify")) notifier = inotify_init1(0), socket(AF_NETLINK, SOCK_RAW, 0);
   bind_to(words[1]);
+  if (has("naps")) fcntl(listener, F_SETFL, O_NONBLOCK);
+  if (has("shared"))
+    lines = mmap(NULL, sizeof *lines, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (has("slow")) usleep(20000);
   if (has("limits")) setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, 32});
   if (has("namespaces")) need(!unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID), "unshare");
