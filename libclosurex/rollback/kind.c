@@ -5,7 +5,7 @@
 #define CHANGES (CX_CHANGES_FILE | CX_NAMES_FILE | CX_MARKS_FILE | CX_LASTING)
 #define ADVICE_ON_JOURNAL "set CLOSUREX_JOURNAL to a folder that only you can write"
 
-enum { PROBE = -0x436c6f73, MOST_TOLD = 5, TICK_MICROS = 10000, RACE_NAPS = 20, RACE_MICROS = 100 };
+enum { PROBE = -0x436c6f73, MOST_TOLD = 5, TICK_MICROS = 10000 };
 
 bool cx_rollback_enable(const struct cx_rollback_settings *settings) {
   if (CX_CREATE(rollback)) cx_rollback()->settings = *settings;
@@ -88,30 +88,6 @@ static void tick(void) {
 
 /* ---- Calls ---- */
 
-static bool moves_name(long number) {
-  return number == SYS_rename || number == SYS_renameat || number == SYS_renameat2 ||
-         number == SYS_link || number == SYS_linkat || number == SYS_symlink ||
-         number == SYS_symlinkat;
-}
-
-/* Another thread's call has been let go, and may yet change what this one's paths mean. */
-static void await_last_call(const struct cx_call *call) {
-  struct cx_rollback_shared *shared = cx_rollback()->shared;
-  char path[48], text[32];
-  cx_format(path, "/proc/%d/syscall", shared->last_caller);
-  for (int i = 0; i < RACE_NAPS && shared->last_caller && shared->last_caller != call->reported &&
-                  (moves_name(call->number) || moves_name(shared->last_call));
-       i++) {
-    const char *at = text;
-    if (cx_read_file(path, text, sizeof text) <= 0 ||
-        (!cx_after(text, "running") && (long)cx_parse(&at, 10) != shared->last_call))
-      break;
-    cx_sleep(RACE_MICROS);
-  }
-  shared->last_caller = call->reported;
-  shared->last_call = (int)call->number;
-}
-
 /* One process writes the journal at a time: with threads or children about, that is the keeper. */
 static struct cx_verdict on_call(const struct cx_call *call) {
   struct cx_rollback_shared *shared = cx_rollback()->shared;
@@ -123,7 +99,7 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   if (!call->reported && (cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD) || cx_notes()->limits))
     return CX_REFUSED;
   if (cx_rollback()->journal.ledger->is_closed) return cx_answer(-EROFS);
-  if (call->reported) await_last_call(call);
+  if (call->reported) cx_await_last_call(call);
   uint64_t mask = call->reported ? 0 : cx_set_mask(~0UL);
   shared->obstacle = NULL;
   long result = cx_note_call(call, &refusal);

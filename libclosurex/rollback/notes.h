@@ -83,6 +83,11 @@ long cx_guardian_start(void);
 /* For `closurex verify`, just before the journal is undone. */
 void cx_show_written(void);
 
+/* ---- races.c ---- */
+
+/* Before a reported call is noted: waits until the last that was let go has had its effect. */
+void cx_await_last_call(const struct cx_call *call);
+
 /* ---- mounts.c ---- */
 
 /* Whether the call may give a path another file than the one that undoing would find there. */

@@ -10,6 +10,8 @@ import pytest
 
 from file_trees import (CRASH, await_guardians, kill_everything, listing, plant, program,
                         random_steps, recover, serve, step, unfinished)
+from support import paths
+from support.build import cached_program
 
 
 @pytest.fixture
@@ -50,6 +52,16 @@ def test_every_run_finds_the_same_files_in_place_and_forked(request, tmp_path, d
                         for mode in ("auto", "fork"))
     for data, got, expected in zip(inputs, in_place, forked):
         assert got == expected, [list(data[at:at + 4]) for at in range(0, len(data), 4)]
+
+
+@pytest.mark.parametrize("mode", ["auto", "fork"])
+def test_tasks_that_race_for_the_same_names(folder, journals, draw, scale, mode):
+    before = listing(folder)
+    binary = cached_program(paths.TESTS / "files/programs/racers.c", "-w", "-pthread")
+    with serve(binary, folder, journals, mode) as server:
+        for _ in range(20 * scale):
+            server.run(data := f"{draw.choice('tc')}{draw.randrange(10**6)}".encode())
+            assert listing(folder) == before, data
 
 
 def busy_input(draw):
