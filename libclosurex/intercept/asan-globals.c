@@ -1,5 +1,5 @@
 /* At exit, ASan takes the guards off every global variable, string constants included, with a call
- * of memset() for each. That can be a tenth of a run. This leaves the same bytes, with no calls. */
+ * of memset() for each. That can be a tenth of a run. This clears the same bytes in bulk. */
 #include "libclosurex/intercept/intercept.h"
 
 /* The compiler's description of one, in version 8 of ASan's interface. */
@@ -34,6 +34,14 @@ static bool are_plain(const struct global *globals, size_t count, size_t offset)
          *(const char *)(((globals->start + globals->size_with_guard - 1) >> SCALE) + offset);
 }
 
+static void clear_shadow(struct cx_range range, size_t offset) {
+  volatile shadow_word *shadow = (shadow_word *)((range.start >> SCALE) + offset);
+  if (cx_size(range) > LARGEST || cx_size(range) % PADDING)
+    cx_zero((void *)shadow, cx_size(range) >> SCALE);
+  else
+    for (size_t left = cx_size(range) / PADDING; left; left--) *shadow++ = 0;
+}
+
 static void unregister(const struct global *globals, size_t count) {
   unregisterer *volatile slowly = original; /* its code is written later */
   size_t scale = 0, offset = 0;
@@ -42,15 +50,20 @@ static void unregister(const struct global *globals, size_t count) {
     slowly(globals, count);
     return;
   }
+  struct cx_range row = {0}; /* of variables that lie side by side, as most do */
   for (const struct global *global = globals; global < globals + count; global++) {
-    if (global->size_with_guard > LARGEST || (global->start | global->size_with_guard) % PADDING) {
+    if (global->size_with_guard > LARGEST) {
       slowly(global, 1);
       continue;
     }
-    volatile shadow_word *shadow = (shadow_word *)((global->start >> SCALE) + offset);
-    for (size_t left = global->size_with_guard / PADDING; left; left--) *shadow++ = 0;
+    if (global->start != row.end) {
+      clear_shadow(row, offset);
+      row.start = global->start;
+    }
+    row.end = global->start + global->size_with_guard;
     if (global->is_registered + 1 > 1) *(char *)global->is_registered = false;
   }
+  clear_shadow(row, offset);
 }
 
 void cx_asan_globals_hook(void) {

@@ -92,7 +92,7 @@ def three_ways(table: Table, extras: dict[str, Callable[[Row], str]]) -> list[st
         [value for row in table.values() if (value := ratio(row, CLOSUREX, baseline))]
         for baseline in (FORK, PERSISTENT)
     ]
-    means.append(["median", "", "", "", *(times(median(each) if each else None) for each in middle)])
+    means.append(["median", "", "", "", *(times(median(one) if one else None) for one in middle)])
     rows += [cells + [""] * len(extras) for cells in means]
     header = ["execs/s", *COLUMNS, f"× {FORK}", f"× {PERSISTENT}", *extras]
     lines = grid(header, rows) + ["", f"Figures in threes are {' / '.join(COLUMNS)}."]
