@@ -44,3 +44,11 @@ def test_what_the_cpu_gave_start_up_is_shared_only_for_a_while(name, args, progr
         for _ in range(2):
             last = server.run(b"0").stdout
             wait_for(lambda: server.run(b"0").stdout != last, "another value", 30)
+
+
+def test_bytes_that_only_look_like_an_instruction_cost_no_new_snapshot(program, tmp_path):
+    with ForkServer(program("far-call"), [], tmp_path, {"CLOSUREX_MODE": "strict"}) as server:
+        for _ in range(4):
+            assert server.run(b"0").outcome == "exit 0"
+            time.sleep(0.06)
+        assert server.final_stats()["snapshots"] == "1"

@@ -199,10 +199,17 @@ bool cx_loads_call_number(uintptr_t function, long number) {
   return false;
 }
 
+/* A call or a jump of just this distance backwards, which large programs often have by chance. */
+static bool is_distance(const uint8_t *at) {
+  return (at[-1] == 0xe8 || at[-1] == 0xe9) && at[2] == 0xff && at[3] == 0xff;
+}
+
 /* rdrand and rdseed. */
 bool cx_may_draw_random_bits(const uint8_t *code, size_t size) {
   for (const uint8_t *at = code; at + 3 <= code + size; at++)
-    if (at[1] == 0xc7 && at[0] == 0x0f && at[2] >= 0xf0) return true;
+    if (at[1] == 0xc7 && at[0] == 0x0f && at[2] >= 0xf0 &&
+        (at == code || at + 3 == code + size || !is_distance(at)))
+      return true;
   return false;
 }
 
