@@ -50,7 +50,8 @@ bool cx_peek_path(const struct cx_call *call, char *path, size_t size) {
   cx_zero(path, size);
   if (!address || (call->reported && call->caller == CX_DESCENDANT)) return false;
   if (!call->reported) {
-    if (!cx_is_readable(address)) return false;
+    /* While a policy serves the call, a fault only has it refused. */
+    if (!cx_state()->dispatch.way_back && !cx_is_readable(address)) return false;
     cx_append(path, size, "%s", (const char *)address);
   } else if (cx_peek(path, address, first) < 0 ||
              (cx_length(path) == first &&

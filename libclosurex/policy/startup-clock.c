@@ -54,8 +54,14 @@ bool cx_startup_free_clocks(const ucontext_t *frame) {
 
 bool cx_startup_knows_second(void) { return cx_state()->clocks && cx_state()->clocks->second; }
 
+/* time() gives the coarse clock's seconds. */
 bool cx_startup_is_on_time(void) {
-  return !cx_startup_knows_second() || cx_sys(time, NULL) == cx_state()->clocks->second;
+  const struct cx_state *state = cx_state();
+  struct timespec now = {0};
+  if (!cx_startup_knows_second()) return true;
+  if (!state->vdso_clock || state->vdso_clock(CLOCK_REALTIME_COARSE, &now))
+    cx_sys(clock_gettime, CLOCK_REALTIME_COARSE, &now);
+  return now.tv_sec == state->clocks->second;
 }
 
 static bool is_absent(uintptr_t address, uint64_t bits, void *context) {
