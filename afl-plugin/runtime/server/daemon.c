@@ -9,7 +9,7 @@
 
 _Static_assert((int)CONNECT_MOST_CONNECTIONS == (int)CX_MOST_LINKS, "one link for each");
 
-enum { FIRST_ROOM = 1 << 16, FORKS_MICROS = 100000, WORTH_RETAKING_EVERY_SECOND = 30000 };
+enum { FIRST_ROOM = 1 << 16, FORKS_MICROS = 100000, WORTH_RETAKING_EVERY_SECOND = 100000 };
 
 #define OUR_CURE "configure it to do without that, as its options for debugging often do"
 

@@ -10,6 +10,8 @@ enum {
   MIN_STREAK = 12, /* afl-fuzz repeats each find up to 8 times, which must not move the snapshot */
   MOVE_MICROS = 2500, /* mostly installing the watch */
   MOVE_FORKS = 8,
+  DAEMONS_MOVES =
+      4, /* there and back are a start-up each, and the rest of a streak must repay them */
   FIRST_PAUSE = 64,
   LONGEST_PAUSE = 16384,
 };
@@ -64,7 +66,8 @@ static uint32_t best_boundary(const struct history *history, uint32_t from) {
   uint32_t best = from,
            count = history->pause ? CX_MIN(history->count, history->ceiling + 1) : history->count;
   int64_t most = MOVE_MICROS + MOVE_FORKS * cx_replacement_cost();
-  if (prefix()->repeats_start_up) most += server()->plan->account.startup_micros;
+  if (prefix()->repeats_start_up)
+    most = DAEMONS_MOVES * (most + server()->plan->account.startup_micros);
   for (uint32_t i = from + 1; i < count; i++) {
     const struct boundary *at = &history->boundaries[i];
     int64_t saving = at->streak * ((int64_t)at->micros - history->boundaries[from].micros);
@@ -150,7 +153,8 @@ bool prefix_stops_at(size_t consumed) {
         (struct boundary){.end = consumed, .micros = cx_micros() - self->zero};
     self->passed++;
   } else if (self->arrived && self->passed < self->history->count) {
-    self->passed++;
+    struct boundary *at = &self->history->boundaries[self->passed++];
+    at->micros = CX_MIN(at->micros, cx_micros() - self->zero); /* any one run may be interrupted */
   }
   return false;
 }
