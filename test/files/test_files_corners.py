@@ -243,8 +243,9 @@ def test_by_hand_the_files_are_back_when_it_has_crashed(folder, journals):
 
 def test_by_hand_signals_reach_it_and_its_children_end(tmp_path, folder, journals):
     before, binary = listing(folder), type(folder)(shutil.copy(script(), tmp_path))
+    environment = os.environ | settings(journals, SET_UP="make tree/a;fork;hang")
     with subprocess.Popen([binary], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          env=os.environ | settings(journals, SET_UP="make tree/a;fork;hang")) as run:
+                          env=environment) as run:
         assert run.stdout.read(6) == b"ok ok "
         run.send_signal(signal.SIGUSR1)
         assert run.wait() == -signal.SIGUSR1
