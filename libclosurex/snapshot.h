@@ -195,6 +195,8 @@ bool cx_rollback_enable(const struct cx_rollback_settings *settings);
 bool cx_rollback_is_in_force(void);
 /* Another server's runs come between ours, so no snapshot may hold changes to files. */
 void cx_rollback_take_turns(void);
+/* An input is about to run ahead of the snapshot, which must not hold the files that it leaves. */
+void cx_rollback_end_start_up(void);
 /* Whether `closurex verify` wants to see the files that runs write. */
 bool cx_rollback_shows_files(void);
 /* Null unless it is enabled and the origin has begun. */

@@ -29,6 +29,10 @@ void cx_rollback_take_turns(void) {
   if (cx_rollback()) cx_rollback()->takes_turns = true;
 }
 
+void cx_rollback_end_start_up(void) {
+  if (cx_rollback()) cx_rollback()->start_up_end = cx_rollback()->journal.ledger->top;
+}
+
 bool cx_rollback_shows_files(void) { return cx_rollback()->settings.shown; }
 
 const struct cx_rollback_counters *cx_rollback_counters(void) {
@@ -117,6 +121,21 @@ static bool is_still(const char *path, const struct stat *then) {
   return cx_same_file(&now, then);
 }
 
+/* Temporary files that are gone again do not count. */
+static bool has_changed_since(const struct cx_journal *journal, uint64_t floor) {
+  struct cx_entry entry;
+  for (uint64_t end = journal->ledger->top; end > floor; end = entry.head.start) {
+    struct stat now;
+    if (cx_journal_read(journal, end, &entry) < 0) return true;
+    if (entry.head.type == CX_HAD_CONTENTS ? !cx_journal_is_intact(journal, &entry, entry.path)
+        : entry.head.type == CX_WAS_ABSENT
+            ? cx_sys(newfstatat, AT_FDCWD, entry.path, &now, AT_SYMLINK_NOFOLLOW) == 0
+            : entry.head.type != CX_HAD_TIMES)
+      return true;
+  }
+  return false;
+}
+
 /* The origin and the guardian undo the keeper's entries too, by the same paths. */
 struct cx_outcome cx_rollback_carry(void) {
   struct cx_rollback *self = cx_rollback();
@@ -127,6 +146,8 @@ struct cx_outcome cx_rollback_carry(void) {
     return cx_must_move("has changed its root or its mounts, under CLOSUREX_FILES=rollback");
   if (self->takes_turns && (has_changes || !cx_held_are_intact()))
     return cx_must_move("has changed files, which the fuzzer's other binary would find");
+  if (self->start_up_end && has_changed_since(&self->journal, self->start_up_end))
+    return cx_must_move("has changed files, which are rolled back for every run");
   long result = cx_held_save(1, path, sizeof path);
   if (result < 0 && has_changes) return cx_must_move("holds a file that cannot be journalled");
   return result < 0 ? cx_must_fork("saving the files that start-up holds", result,

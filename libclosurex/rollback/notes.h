@@ -14,6 +14,7 @@ struct cx_rollback {
   char root[CX_JOURNAL_PATH];
   int claims;
   bool takes_turns;
+  uint64_t start_up_end;          /* in the log, if inputs have run since; otherwise 0 */
   struct stat top_folder, mounts; /* the origin's, for which the journal's paths hold */
   uint64_t refusals_seen, refusals_told;
   int64_t next_tick;

@@ -253,6 +253,21 @@ def test_by_hand_signals_reach_it_and_its_children_end(tmp_path, folder, journal
     wait_for(lambda: not running(binary), "its child to end", 5)
 
 
+# ---- Warm-up inputs ----
+
+
+@pytest.mark.parametrize("steps, warm_ups", [("make-new out;pack", "0"),
+                                             ("make-new out;set-up;unlink out", "1")])
+def test_no_run_finds_the_files_of_a_warm_up_input(folder, journals, steps, warm_ups):
+    """The first harness is quicker the second time only because its output exists."""
+    def campaign():
+        with ForkServer(script("-DLOOP"), [], folder, settings(journals, SET_UP="")) as server:
+            for data in [*[steps] * 6, "sleep 0"] * 3:
+                assert "failed" not in server.run(data.encode()).stdout.decode().split("| ")[-1]
+            return server.final_stats()["warm_up_inputs"]
+    assert any(campaign() == warm_ups for _ in range(5))  # on a busy machine a trial can fail
+
+
 # ---- A second binary ----
 
 

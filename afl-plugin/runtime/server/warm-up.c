@@ -176,6 +176,7 @@ static bool go_unseen(struct warm_up *self, unsigned count) {
     return false;
   if (!feed_look(&self->request)) warm_up_refuse("the fuzzer's input cannot be set aside");
   self->slowest = CX_MAX(self->slowest, self->candidate_micros);
+  if (self->is_choosing) cx_rollback_end_start_up();
   return self->has_swapped = true;
 }
 

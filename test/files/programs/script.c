@@ -95,7 +95,9 @@ static long take(const char *verb, const char *one, const char *two) {
   STEP("complain", fd < 0 ? dprintf(atoi(one), "it is not open\n") : 0);
   STEP("abort", (fflush(stdout), abort(), 0));
   STEP("hang", (fflush(stdout), pause()));
-  if (!strcmp(verb, "work"))
+  static int is_set_up;
+  if (!strcmp(verb, "work") || (!strcmp(verb, "pack") && fd >= 0) ||
+      (!strcmp(verb, "set-up") && !is_set_up++))
     for (volatile int spin = 0; spin < 3000000; spin++) continue;
   return 0;
 }
