@@ -60,7 +60,7 @@ def test_random_calls_give_what_the_kernel_gives(tmp_path, style):
 @needs_on(*SEALING)
 def test_what_memory_does_not_hold_goes_to_the_client(tmp_path):
     inputs = ["w\n" + "." * 20000 + "\nw\n", "w\n@connection 2\nw\n", "c\nw\n@connection 1\nw\n",
-              "w" * 100 + "\nw\n", "eE3\n+++++\n+\n"]
+              "w" * 100 + "\nw\n", "eE3\n+++++\n+\n", "eU\n+\n+\n+\n"]
     assert compare(tmp_path, "tcp:80", inputs)["seals_broken"] == str(len(inputs))
 
 

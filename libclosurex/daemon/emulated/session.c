@@ -34,7 +34,8 @@ static bool deliver(struct cx_connection *self, const struct cx_message *message
   if (self->is_stream && !message->size) return true;
   session->progress.unread = message->data;
   session->progress.unread_size = message->size;
-  (self->is_stream ? &session->entry : &session->listener_entry)->has_edge = true;
+  struct cx_entry *entry = self->is_stream ? &session->entry : &session->listener_entry;
+  entry->has_edge |= (entry->event.events & (EPOLLIN | EPOLLPRI | EPOLLRDNORM | EPOLLRDBAND)) != 0;
   return true;
 }
 

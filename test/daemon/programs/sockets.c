@@ -134,6 +134,7 @@ static void obey(char order) {
     watch(EPOLL_CTL_MOD, client,
           EPOLLIN | (peer.ss_family == AF_UNIX || !is_stream ? 0 : EPOLLOUT) | EPOLLET);
     break;
+  case 'U': watch(EPOLL_CTL_MOD, client, EPOLLOUT | EPOLLET); break;
   case 'L': watch(EPOLL_CTL_MOD, client, EPOLLIN); break;
   case 'n': SHOW(fcntl(client, F_SETFL, SHOW(fcntl(client, F_GETFL)) | O_NONBLOCK)); break;
   case 'q': SHOW(ioctl(client, FIONREAD, &value)), SHOW(value); break;
