@@ -25,6 +25,7 @@ static _Noreturn void guard(int owner, int lifeline, int ready) {
   while (cx_sys(poll, (&(struct pollfd){owner, POLLIN, 0}), 1, BEAT_MILLIS) <= 0);
   self->journal.ledger->is_closed = true;
   cx_sys(poll, (&(struct pollfd){lifeline, POLLIN, 0}), 1, PATIENCE_MILLIS);
+  cx_await_last_call(0); /* a program that a run has executed is not on the lifeline */
   self->journal.care = CX_UNDO_LATE;
   if (self->shared->is_at_rest) self->journal.rest = self->shared->rest;
   self->journal.rest.ended_at = cx_clock(CLOCK_REALTIME_COARSE); /* which files go by */

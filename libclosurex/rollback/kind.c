@@ -103,7 +103,11 @@ static struct cx_verdict on_call(const struct cx_call *call) {
   if (!call->reported && (cx_noted(CX_NOTE_THREAD | CX_NOTE_CHILD) || cx_notes()->limits))
     return CX_REFUSED;
   if (cx_rollback()->journal.ledger->is_closed) return cx_answer(-EROFS);
-  if (call->reported) cx_await_last_call(call);
+  if (call->reported) {
+    cx_await_last_call(call->reported);
+    shared->last_caller = call->reported;
+    shared->last_call = (int)call->number;
+  }
   uint64_t mask = call->reported ? 0 : cx_set_mask(~0UL);
   shared->obstacle = NULL;
   long result = cx_note_call(call, &refusal);

@@ -86,8 +86,8 @@ void cx_show_written(void);
 
 /* ---- races.c ---- */
 
-/* Before a reported call is noted: waits until the last that was let go has had its effect. */
-void cx_await_last_call(const struct cx_call *call);
+/* Waits until the last call that was let go has had its effect, unless it was `caller`'s. */
+void cx_await_last_call(pid_t caller);
 
 /* ---- mounts.c ---- */
 

@@ -33,16 +33,14 @@ static bool may_be_in(pid_t task, long number) {
   return cx_after(at, "running") || (*at && (long)cx_parse(&at, 10) == number);
 }
 
-void cx_await_last_call(const struct cx_call *call) {
-  struct cx_rollback_shared *shared = cx_rollback()->shared;
+void cx_await_last_call(pid_t caller) {
+  const struct cx_rollback_shared *shared = cx_rollback()->shared;
   pid_t task = shared->last_caller;
-  if (task && task != call->reported && may_be_in(task, shared->last_call)) {
+  if (task && task != caller && may_be_in(task, shared->last_call)) {
     uint64_t enough = nanos_run(task) + CALL_NANOS;
     int64_t deadline = cx_micros() + PATIENCE_MICROS;
     do cx_sleep(NAP_MICROS);
     while (may_be_in(task, shared->last_call) && nanos_run(task) < enough &&
            cx_micros() < deadline);
   }
-  shared->last_caller = call->reported;
-  shared->last_call = (int)call->number;
 }

@@ -256,12 +256,12 @@ static long take_care(struct cx_journal *journal, const struct cx_entry *entry, 
   static const char changed[] = "was changed after the campaign ended, and stays as it is";
   uint32_t type = entry->head.type;
   long result = 0;
-  if ((type == CX_HAD_CONTENTS || type == CX_HELD) && S_ISREG(spot->now.st_mode) &&
-      journal->care == CX_UNDO_LATE) {
+  if ((type == CX_HAD_CONTENTS || type == CX_HELD) && S_ISREG(spot->now.st_mode)) {
     bool has_writer = !outlasts_writers(entry->path);
     cx_sys(newfstatat, spot->folder, spot->name, &spot->now, AT_SYMLINK_NOFOLLOW);
     if (has_writer && !is_users(journal, &spot->now))
-      return cx_set_saved_aside(journal, entry, "is rolled back, but still open for writing");
+      result = cx_set_saved_aside(journal, entry, "is rolled back, but still open for writing");
+    if (result < 0) return result;
   }
   if (moves_a_file(entry) || (journal->care != CX_UNDO_RECOVERY && !is_users(journal, &spot->now)))
     return 0;

@@ -202,6 +202,13 @@ def test_a_change_after_a_recovery_that_failed_stays(tmp_path, folder, journals)
     assert (folder / "tree/d/x").read_text() == "precious d/x\n"
 
 
+def test_a_writer_that_has_outlived_the_kill_cannot_spoil_the_last_copy(tmp_path, folder, journals):
+    with (folder / "tree/a").open("r+"):
+        killed_in(tmp_path, folder, journals, "edit tree/a;write spoilt")
+        assert "still open for writing" in recover(journals).stderr
+    assert "precious a\n" in [path.read_text() for path in journals.glob("*.aside/*-*")]
+
+
 def test_a_renaming_that_cannot_be_undone_loses_neither_file(folder, journals):
     with start(folder, journals) as server:
         server.begin(b"rename tree/d/x tree/a;hang")
