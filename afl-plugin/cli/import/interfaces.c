@@ -2,6 +2,7 @@
 #include "afl-plugin/cli/import/interfaces.h"
 
 #include <pcap/dlt.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "afl-plugin/cli/common/alloc.h"
