@@ -167,12 +167,22 @@ static struct cx_outcome cool(struct cx_hot *hot, unsigned patience) {
              : cx_must_replace(CX_CAUSE_IDLE_PAGES);
 }
 
+/* The CPU reads ahead by itself, but not into another page. */
+static void prefetch(const struct cx_page *page) {
+  enum { LINE = 64, AHEAD = 4 * LINE };
+  for (size_t at = 0; at < AHEAD; at += LINE) {
+    __builtin_prefetch((const char *)page->address + at);
+    if (page->clean) __builtin_prefetch(page->clean + at);
+  }
+}
+
 struct cx_outcome cx_hot_restore(void) {
   struct cx_state *state = cx_state();
   struct cx_hot *hot = state->hot;
   cx_kept_mend();
   if (!fetch_clean_pages(hot)) return cx_must_replace(CX_CAUSE_DIRTY_PAGES);
   for (struct cx_page *page = hot->pages; page < hot->pages + hot->count; page++) {
+    if (page + 1 < hot->pages + hot->count) prefetch(page + 1);
     if (page->kept ? cx_reset_around_kept(page->address, page->clean)
                    : cx_reset_page((void *)page->address, page->clean, state->has_wide_vectors)) {
       if (page->is_code) cx_publish_code(page->address, CX_PAGE);
