@@ -199,9 +199,9 @@ bool cx_loads_call_number(uintptr_t function, long number) {
   return false;
 }
 
-/* A call or a jump of just this distance backwards, which large programs often have by chance. */
+/* A call or a jump of such a distance backwards, which large programs often have by chance. */
 static bool is_distance(const uint8_t *at) {
-  return (at[-1] == 0xe8 || at[-1] == 0xe9) && at[2] == 0xff && at[3] == 0xff;
+  return (at[-1] == 0xe8 || at[-1] == 0xe9) && at[3] == 0xff;
 }
 
 /* rdrand and rdseed. */
