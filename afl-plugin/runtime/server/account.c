@@ -12,6 +12,7 @@ enum {
   MOST_SINGLE_RUNS = 16384,
 
   LOSS_FORKS = 64,
+  LOSS_START_UPS = 8,
   MOST_CREDIT = 100000, /* so that a few costly inputs do not end a good campaign's speed */
   FIRST_STINT = 1000000,
   LONGEST_STINT = 64 * FIRST_STINT,
@@ -46,8 +47,10 @@ static void lose(int64_t micros) {
   struct account *self = account();
   self->loss = CX_MAX(self->loss + micros, -MOST_CREDIT);
   if (self->loss == -MOST_CREDIT) self->next_stint = 0;
-  if (self->loss < LOSS_FORKS * self->fork_micros || server()->settings.check ||
-      server()->settings.mode == MODE_STRICT || !cx_uses(CX_FORKING))
+  /* A snapshot after a long start-up needs a few runs to repay itself. */
+  int64_t limit = LOSS_FORKS * self->fork_micros + LOSS_START_UPS * self->startup_micros;
+  if (self->loss < limit || server()->settings.check || server()->settings.mode == MODE_STRICT ||
+      !cx_uses(CX_FORKING))
     return;
   int64_t stint = CX_MAX(self->next_stint, (int64_t)FIRST_STINT);
   self->forks_until = cx_micros() + CX_MAX(stint, CX_MIN(20 * self->loss, LONGEST_STINT));

@@ -16,6 +16,7 @@ enum { FIRST_ROOM = 1 << 16, FORKS_MICROS = 100000, WORTH_RETAKING_EVERY_SECOND 
 /* Shared by all runs. */
 struct record {
   bool has_warned, has_failed;
+  bool is_cheap; /* the current snapshot was, to take */
   char failure[1000];
 };
 
@@ -152,11 +153,13 @@ static int64_t second_of(clockid_t clock) { return cx_clock(clock) / 1000000; }
 
 /* Daemons keep the current second, and do their chores when it changes. */
 bool daemon_is_stale(void) {
-  return self && !self->settings.is_seeded &&
-         plan()->account.startup_micros < WORTH_RETAKING_EVERY_SECOND &&
-         plan()->runs_before != server()->tally->in_place + server()->tally->replaced &&
-         (second_of(CLOCK_REALTIME) != self->wall_second ||
-          second_of(CLOCK_MONOTONIC) != self->uptime_second);
+  if (!self || self->settings.is_seeded) return false;
+  if (plan()->runs_before == server()->tally->in_place + server()->tally->replaced) {
+    self->record->is_cheap = cx_micros() - plan()->child_start < WORTH_RETAKING_EVERY_SECOND;
+    return false;
+  }
+  return self->record->is_cheap && (second_of(CLOCK_REALTIME) != self->wall_second ||
+                                    second_of(CLOCK_MONOTONIC) != self->uptime_second);
 }
 
 /* ---- Triage ---- */

@@ -185,7 +185,7 @@ void stats_write(void) {
   put_heading(&page, self->start_time,
               plan->forking               ? &plan->obstacle
               : account_prefers_forking() ? &outrun
-              : plan->account.single_runs ? &unpaid
+              : plan->account.single_runs && !plan->personal ? &unpaid
                                           : NULL);
   put(&page, "input", "%s", input_map() ? "shared-memory" : "file");
   put(&page, "protocol", "%s", wire_uses_futex() ? "futex" : "pipes");
