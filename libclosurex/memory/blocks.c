@@ -1,6 +1,7 @@
 /* The block cache. See blocks.h. */
 #include "libclosurex/memory/blocks.h"
 #include "libclosurex/core/state.h"
+#include "libclosurex/memory/keys.h"
 #include "libclosurex/memory/pagemap.h"
 #include "libclosurex/memory/regions.h"
 #include "libclosurex/memory/reserves.h"
@@ -287,8 +288,11 @@ static bool park(struct cx_block *block) {
   if (block->kind <= CX_BLOCK_COUNTED || cx_noted(CX_NOTE_STRAY) ||
       blocks->cached_pages + block->resident >= blocks->cache_limit)
     return false;
-  if (block->kind == CX_BLOCK_RESERVE)
-    return blocks->reserves_keep_pages && clear(block) && cx_reserve_park(block->range);
+  if (block->kind == CX_BLOCK_RESERVE) {
+    if (!blocks->reserves_keep_pages || !clear(block)) return false;
+    block->must_close = !cx_keys_close(block->range);
+    return true;
+  }
   /* brk() refuses to shrink over a hole, so a heap block leaves an empty mapping behind. */
   int flags =
       MREMAP_MAYMOVE | MREMAP_FIXED | (block->kind == CX_BLOCK_HEAP ? CX_KEEP_OLD_MAPPING : 0);
@@ -316,6 +320,22 @@ void cx_block_release(struct cx_block *block) {
   set_state(block, parked ? CX_BLOCK_PARKED : CX_BLOCK_FREE);
 }
 
+static void close_reserves(struct cx_blocks *blocks) {
+  struct cx_block *end = blocks->slots + blocks->used;
+  for (struct cx_block *first = blocks->slots; first < end; first++) {
+    if (!first->must_close) continue;
+    struct cx_range span = first->range;
+    for (const struct cx_block *other = first + 1; other < end; other++)
+      if (other->must_close) cx_reserve_widen(&span, other->range);
+    bool is_closed = cx_reserve_close(span);
+    for (struct cx_block *block = first; block < end; block++) {
+      if (!block->must_close || !cx_within(block->range, span)) continue;
+      block->must_close = false;
+      if (!is_closed) evict(block);
+    }
+  }
+}
+
 void cx_blocks_release_all(int64_t faults) {
   struct cx_blocks *blocks = cx_state()->blocks;
   uint64_t now = cx_counters()->restores;
@@ -328,6 +348,7 @@ void cx_blocks_release_all(int64_t faults) {
       evict(block);
     }
   }
+  close_reserves(blocks);
 }
 
 void cx_blocks_forget_live(void) {

@@ -24,6 +24,7 @@ struct cx_block {
   uint32_t resident;  /* bits set in its bitmap */
   uint32_t lean_uses; /* in a row, that left most resident pages unchanged */
   bool small_pages;   /* from now on the kernel gives it no huge page */
+  bool must_close;    /* a reserve's, while it is being parked */
   uint64_t last_use;
 };
 

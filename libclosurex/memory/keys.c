@@ -75,6 +75,13 @@ bool cx_keys_close(struct cx_range range) {
   return true;
 }
 
+bool cx_keys_hold_any_of(struct cx_range range) {
+  const struct cx_keys *keys = cx_state()->keys;
+  for (const struct key *key = keys->keys; key < keys->keys + keys->count; key++)
+    if (cx_overlap(key->ranges[0], range) || cx_overlap(key->ranges[1], range)) return true;
+  return false;
+}
+
 bool cx_keys_open(struct cx_range range) {
   struct key *key = NULL;
   const struct cx_range *held = find(range, &key);

@@ -11,6 +11,7 @@
 struct cx_outcome cx_keys_prepare(void);
 /* After a run: whether `range`, which is writable, will be closed by a key when the next begins. */
 bool cx_keys_close(struct cx_range range);
+bool cx_keys_hold_any_of(struct cx_range range);
 /* False if `range` has no key. */
 bool cx_keys_open(struct cx_range range);
 /* For a range that has been mapped afresh. */

@@ -32,8 +32,13 @@ void cx_reserve_give_back(struct cx_range range) {
          cx_region_flags(cx_region_around(range)) | MAP_FIXED, -1, 0);
 }
 
-bool cx_reserve_park(struct cx_range range) {
-  return cx_keys_close(range) || cx_sys(mprotect, range.start, cx_size(range), PROT_NONE) == 0;
+void cx_reserve_widen(struct cx_range *span, struct cx_range part) {
+  cx_extend(&part, *span);
+  if (cx_region_around(part) && !cx_keys_hold_any_of(part)) *span = part;
+}
+
+bool cx_reserve_close(struct cx_range span) {
+  return cx_sys(mprotect, span.start, cx_size(span), PROT_NONE) == 0;
 }
 
 bool cx_reserve_unpark(struct cx_range range) {
