@@ -14,6 +14,7 @@ import pytest
 
 from support.build import cached_program
 from support.forkserver import PATIENCE, ForkServer, Run
+from support.switches import CPU
 
 from .fates import FORKED, IN_PLACE
 
@@ -21,7 +22,7 @@ FOLDER = Path(__file__).parent / "cases"
 DEFAULTS = {"inputs": "a", "outcomes": "'exit 0'", "args": "", "flags": "", "env": "",
             "library": "", "launcher": "", "rounds": "4", "compare": "outcome stdout counts map",
             "routes": "", "variants": "only", "sanitizers": "none", "history": "", "differs": "",
-            "needs": "", "forked-first": "0",
+            "needs": "", "cpu": "", "forked-first": "0",
             "settings": "auto auto-checked main late late-checked"}
 ROUTES = ("libc", "syscall", "assembly")
 CONDITIONS = ("snapshot=auto", "snapshot=main", "snapshot=late", "no-pagemap-scan")
@@ -111,6 +112,8 @@ class Case:
         return order if self.settings["history"] else list(self.outcomes()) * rounds
 
     def build(self, reference: bool = False, sanitizer: str = "none") -> Build:
+        if self.settings["cpu"] not in ("", CPU):
+            pytest.skip(f"{self.source.stem} is about {self.settings['cpu']}")
         flags, library = ["-w", *self.words("flags")], None
         if sanitizer != "none":
             flags.append(f"-fsanitize={sanitizer}")

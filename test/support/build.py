@@ -15,6 +15,8 @@ from . import paths
 GLIBC = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
 IS_OLD_GLIBC = GLIBC < (2, 34)  # when these were libraries of their own:
 SPLIT_LIBC = ["-Wl,--as-needed", "-lpthread", "-ldl", "-lrt", "-lutil", "-Wl,--no-as-needed"]
+PAGE = os.sysconf("SC_PAGESIZE")
+PAGE_FLAGS = [] if PAGE == 4096 else [f"-DPAGE_BYTES={PAGE}"]
 
 
 class BuildError(Exception):
@@ -31,7 +33,7 @@ def compiler_for(source: Path, reference: bool = False) -> str | Path:
 def compile_program(source: Path, output: Path, *flags: str | Path, reference: bool = False,
                     compiler: str | Path | None = None, env: dict[str, str] | None = None) -> Path:
     """Builds `source` into `output` and returns that. `flags` come last, so they may be -l."""
-    command = [compiler or compiler_for(source, reference), "-O1", "-D_GNU_SOURCE",
+    command = [compiler or compiler_for(source, reference), "-O1", "-D_GNU_SOURCE", *PAGE_FLAGS,
                source, "-o", output, *flags, *(SPLIT_LIBC if IS_OLD_GLIBC else ())]
     done = subprocess.run(command, env={**os.environ, "AFL_QUIET": "1", **(env or {})},
                           capture_output=True, text=True, errors="replace")
@@ -47,7 +49,7 @@ def cached_program(source: Path, *flags: str | Path, name: str = "", reference: 
     All test processes share the result. Copy it to tell a test's processes from the others'.
     """
     compiler = compiler or compiler_for(source, reference)
-    words = [str(word) for word in (compiler, source, *flags)]
+    words = [str(word) for word in (compiler, source, *flags, *PAGE_FLAGS)]
     key = hashlib.sha256(repr((words, name, env)).encode()).hexdigest()[:16]
     folder = paths.BUILD / "test-cache" / f"{source.stem}-{key}"
     folder.mkdir(parents=True, exist_ok=True)

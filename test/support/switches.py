@@ -8,10 +8,12 @@ import pytest
 
 SEALING = ("sealing", "hooks", "shared-input")  # a sealed run needs all of these
 PREFIX_CACHE = ("prefix-cache", "late-snapshot")
+CPU = os.uname().machine
+LACKED = () if CPU == "x86_64" else ("sealing",)
 
 
 def is_off(*names: str) -> bool:
-    """Whether the suite's --disable option has any of these."""
+    """Whether the suite's --disable option has any of these, or the CPU lacks one."""
     return not switched_off().isdisjoint(names)
 
 
@@ -21,4 +23,4 @@ def needs_on(*names: str) -> pytest.MarkDecorator:
 
 
 def switched_off() -> set[str]:
-    return set(filter(None, os.environ.get("CLOSUREX_DISABLE", "").split(",")))
+    return {*filter(None, os.environ.get("CLOSUREX_DISABLE", "").split(",")), *LACKED}

@@ -52,7 +52,11 @@ static void print_clocks(void) {
   CLOCK("time", time(NULL));
   CLOCK("gettimeofday", (gettimeofday(&day, NULL), day.tv_sec * 1000000 + day.tv_usec));
   CLOCK("timespec_get", (timespec_get(&utc, TIME_UTC), utc.tv_nsec));
+#ifdef SYS_time
   CLOCK("syscall", syscall(SYS_time, NULL));
+#else
+  CLOCK("syscall", (syscall(SYS_gettimeofday, &day, NULL), day.tv_sec));
+#endif
   CLOCK("monotonic", millis(CLOCK_MONOTONIC));
   CLOCK("cpu", clock());
   CLOCK("unknown", millis(12345));

@@ -26,6 +26,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../state/cases/assembly-call.h"
+
 enum { NOBODY = 65534, MOST_CLIENTS = 4 };
 
 static char **words;
@@ -44,12 +46,7 @@ static void need(int holds, const char *what) {
 }
 
 static long raw_read(int fd, void *data, size_t size) {
-  long result = SYS_read;
-  __asm__ volatile("syscall"
-                   : "+a"(result)
-                   : "D"(fd), "S"(data), "d"(size)
-                   : "rcx", "r11", "memory");
-  return result;
+  return assembly_call(SYS_read, fd, data, size);
 }
 
 static void crash(int signal) { *(volatile int *)(long)(signal > 100) = 1; }

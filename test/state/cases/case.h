@@ -26,7 +26,7 @@
 #include "assembly-call.h"
 #include "older-libc.h"
 
-enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
+enum { READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 enum { BROKEN = 99, UNSUPPORTED = 77 };
 
 // libc's dprintf() also seeks, which would keep every run that reports from being sealed.
@@ -52,6 +52,7 @@ static void print_to(int fd, const char *format, ...) {
 #define NEEDS(step) ((step) ? (void)0 : give_up(#step, UNSUPPORTED))
 // Makes a call by this run's route. KERNEL is for calls that libc has no plain wrapper for.
 #define CALL(name, ...) (route == 'l' ? (long)name(__VA_ARGS__) : KERNEL(name, __VA_ARGS__))
+#define direct_call(...) call_by(route == 'a' ? by_instruction : syscall, __VA_ARGS__)
 #define KERNEL(name, ...) direct_call(SYS_##name, ##__VA_ARGS__, 0L, 0L, 0L, 0L, 0L, 0L)
 
 static char input[64], *word = input, route = 'l';
@@ -69,15 +70,6 @@ static void read_word(void) {
 }
 
 static int is(const char *expected) { return strcmp(word, expected) == 0; }
-
-static long direct_call(long number, ...) {
-  long a[6];
-  va_list list;
-  va_start(list, number);
-  for (int i = 0; i < 6; i++) a[i] = va_arg(list, long);
-  va_end(list);
-  return (route == 'a' ? assembly_call : syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-}
 
 static char *filled_pages(int count, char fill) {
   char *start = mmap(NULL, count * PAGE, READ_WRITE, PRIVATE, -1, 0);

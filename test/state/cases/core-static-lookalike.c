@@ -3,6 +3,7 @@
 // inputs: a b
 // expect: in-place
 // flags: -static
+// cpu: x86_64
 #include "case.h"
 
 static struct {

@@ -8,22 +8,24 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "page.h"
+
 char *area, *guard;
 
 __attribute__((constructor)) static void set_up(void) {
-  area = mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  area = mmap(NULL, 3 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   strcpy(area, "original");
-  guard = area + 2 * 4096;
-  mprotect(guard, 4096, PROT_NONE);
+  guard = area + 2 * PAGE;
+  mprotect(guard, PAGE, PROT_NONE);
 }
 
 int main(void) {
   int c = getchar();
   puts(area);
   area[0] = c;
-  if (c == 'u') munmap(area, 4096);
-  if (c == 'p') mprotect(area, 4096, PROT_READ), mprotect(guard, 4096, PROT_READ | PROT_WRITE);
-  if (c == 'r') puts(mremap(area, 4096, 1 << 20, MREMAP_MAYMOVE));
+  if (c == 'u') munmap(area, PAGE);
+  if (c == 'p') mprotect(area, PAGE, PROT_READ), mprotect(guard, PAGE, PROT_READ | PROT_WRITE);
+  if (c == 'r') puts(mremap(area, PAGE, 1 << 20, MREMAP_MAYMOVE));
   if (c == 'f') *guard = 1;
   return 0;
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "page.h"
+
 enum { SIZE = 16 << 12 };
 
 int main(void) {
@@ -16,7 +18,7 @@ int main(void) {
   if (mmap(here, SIZE, PROT_READ | PROT_WRITE, flags, -1, 0) != here) return 1;
   printf("%d %d\n", here[0], here[SIZE - 1]);
   here[0] = here[SIZE - 1] = c;
-  if (c == 's') munmap(here + 4096, 4096);
+  if (c == 's') munmap(here + PAGE, PAGE);
   if (c == 'm')
     printf("%d\n", *(char *)mremap(here, SIZE, 2 * SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, there));
   return 0;

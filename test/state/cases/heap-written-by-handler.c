@@ -23,7 +23,7 @@ int main(void) {
   MUST(file >= 0);
   for (int i = 0; i < PAGES; i++) stale += marks[i][0];
   SHOW(stale);
-  chosen = __builtin_ia32_rdtsc() / 64 % PAGES;
+  chosen = cpu_ticks() / 64 % PAGES;
   signal(SIGALRM, on_alarm);
   ualarm(100 + chosen, 0);
   uncounted_map_until_fired(file);

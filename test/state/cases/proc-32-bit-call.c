@@ -2,6 +2,7 @@
 //
 // inputs: mask none
 // expect: syscall-999 in-place
+// cpu: x86_64
 #include "case.h"
 
 enum { UMASK_32 = 60 };

@@ -2,6 +2,7 @@
 //
 // inputs: x87 segment segment-by-call keys none
 // expect: in-place in-place arch_prctl in-place in-place
+// cpu: x86_64
 #include "case.h"
 #include <asm/prctl.h>
 #include <cpuid.h>

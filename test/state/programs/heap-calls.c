@@ -11,7 +11,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, OLD_PAGES = 40, CLASSES = 20 };
+#include "../cases/page.h"
+
+enum { OLD_PAGES = 40, CLASSES = 20 };
 
 static jmp_buf recovery;
 static char line[16384];

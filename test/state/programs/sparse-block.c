@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, PAGES = 1024, USUAL = 8 };
+#include "../cases/page.h"
+
+enum { PAGES = 1024, USUAL = 8 };
 
 int main(void) {
   char letter = 0, text[16];

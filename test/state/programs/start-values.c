@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../cases/assembly-call.h"
+
 static const char *source;
 
 static int is(const char *name) { return strcmp(source, name) == 0; }
@@ -21,7 +23,7 @@ static unsigned long take(void) {
   unsigned long long value = 0;
   if (is("getrandom")) getrandom(&value, sizeof value, 0);
   if (is("urandom")) read(open("/dev/urandom", O_RDONLY), &value, sizeof value);
-  if (is("rdtsc")) value = __builtin_ia32_rdtsc();
+  if (is("rdtsc")) value = cpu_ticks();
   if (is("clock-monotonic")) clock_gettime(CLOCK_MONOTONIC, &now);
   if (is("clock-call")) syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
   if (is("clock-day") && gettimeofday(&day, NULL) == 0) TIMEVAL_TO_TIMESPEC(&day, &now);

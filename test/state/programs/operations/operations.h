@@ -16,8 +16,6 @@
 
 #include "../../cases/assembly-call.h"
 
-enum { PAGE = 4096 };
-
 // The earliest moment at which an operation may be made.
 enum moment { BEFORE_MAIN, BEFORE_INPUT, AFTER_INPUT };
 
