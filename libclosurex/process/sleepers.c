@@ -99,6 +99,9 @@ static void describe(struct cx_sleep *sleep, const struct cx_call *call) {
     if (arg[0]) set_limit(sleep, arg[0], false, 0);
     break;
   case SYS_rt_sigtimedwait: set_limit(sleep, arg[2], false, 0); break;
+  case SYS_ppoll: /* as pause() is made where there is no such call */
+    if (!arg[1] && !arg[2]) set_limit(sleep, 0, false, 0);
+    break;
   case SYS_pause:
   case SYS_rt_sigsuspend: set_limit(sleep, 0, false, 0); break;
   default: break;
