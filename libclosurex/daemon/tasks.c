@@ -115,28 +115,23 @@ static bool catches(const struct cx_task *task, int signal) {
   return !at || cx_parse(&at, 16) & CX_SIGNAL_BIT(signal);
 }
 
-/* For CX_WINDS_BACK_EARLY: puts a task back into the call that has just failed with EINTR. /proc
- * then shows the first argument again, which the result has overwritten. A handler's return looks
- * the same, but has lost that for good. */
-static void reenter_failed_call(struct cx_task *task) {
-  cx_registers entered = task->registers;
-  uintptr_t place = CX_PC(&entered) - CX_SYSCALL_LENGTH;
-  if (CX_CALL_RESULT(&entered) != -EINTR || task->may_be_in_handler || !has_call_at(task, place))
+/* For CX_WINDS_BACK_EARLY: puts a task back into the call that has just failed with EINTR. The
+ * result has overwritten the first argument, so this must be the wait in which it was last seen.
+ * That may be long ago, and then only an epoll set is taken to be the same. Any other call fails as
+ * it would after SIGCONT. */
+static void reenter_failed_call(struct cx_task *task, bool was_just_seen) {
+  cx_registers *registers = &task->registers;
+  const struct cx_call *seen = &task->last_wait, now = cx_call_in(registers);
+  const size_t rest = sizeof now.arg - sizeof *now.arg;
+  uintptr_t place = CX_PC(registers) - CX_SYSCALL_LENGTH;
+  if (CX_CALL_RESULT(registers) != -EINTR || task->may_be_in_handler ||
+      CX_NAMED_CALL(registers) != seen->number ||
+      cx_common(now.arg + 1, seen->arg + 1, rest) < rest ||
+      !(was_just_seen || seen->number == SYS_epoll_pwait || seen->number == SYS_epoll_pwait2) ||
+      !has_call_at(task, place))
     return;
-  char line[64] = "";
-  CX_CALL_NUMBER(&entered) = CX_NAMED_CALL(&entered);
-  transfer(task, PTRACE_SETREGSET, &entered);
-  if (task->call_file >= 0)
-    cx_sys(pread64, task->call_file, line, sizeof line - 1, 0);
-  else
-    cx_read_file(cx_task_path(task, "syscall", -1).text, line, sizeof line);
-  const char *at = cx_find(line, " 0x");
-  if (!at) return;
-  at += cx_length(" 0x");
-  struct cx_call call = cx_call_in(&entered);
-  call.arg[0] = cx_parse(&at, 16);
-  cx_aim_call(&task->registers, &call, place, true);
-  CX_CALL_RESULT(&task->registers) = -EINTR;
+  cx_aim_call(registers, seen, place, true);
+  CX_CALL_RESULT(registers) = -RESTART_UNLESS_HANDLED;
 }
 
 /* And then does what another CPU's kernel would, as the task goes on. */
@@ -158,7 +153,7 @@ void cx_task_stopped(struct cx_task *task, bool is_at_call) {
   task->stop = is_at_call ? CX_AT_CALL : CX_HELD;
   if (transfer(task, PTRACE_GETREGSET, registers) < 0) CX_CALL_NUMBER(registers) = -1;
   if (is_at_call) return;
-  if (CX_WINDS_BACK_EARLY) reenter_failed_call(task);
+  if (CX_WINDS_BACK_EARLY) reenter_failed_call(task, false);
   if (CX_NAMED_CALL(registers) >= 0 && CX_NAMED_CALL(registers) != SYS_restart_syscall)
     task->restarted_call = CX_NAMED_CALL(registers);
   if (CX_CALL_NUMBER(registers) >= 0 && CX_CALL_RESULT(registers) == -EINTR)
@@ -198,6 +193,7 @@ bool cx_task_hold(struct cx_task *task) {
   cx_sys(waitid, P_PID, task->id, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL, NULL);
   cx_task_stopped(task, false);
   cx_registers *registers = &task->registers;
+  if (CX_WINDS_BACK_EARLY) reenter_failed_call(task, true);
   task->was_waiting = was_interrupted(registers);
   if (CX_WINDS_BACK_EARLY && !task->was_waiting && has_call_at(task, CX_PC(registers))) {
     task->was_waiting = true; /* or about to */
@@ -327,7 +323,6 @@ bool cx_task_read_call(struct cx_task *task, char *line, size_t size) {
     if (result >= 0) result = cx_sys(pread64, result, line, size - 1, 0);
   }
   line[CX_MAX(result, 0)] = '\0';
-  if (*line >= '0' && *line <= '9') task->may_be_in_handler = false;
   return result > 0;
 }
 

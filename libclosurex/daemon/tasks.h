@@ -23,6 +23,7 @@ struct cx_task {
   bool has_our_code;                     /* it has not called execve */
   int call_file, stat_file, memory_file; /* in /proc; -1 until they are needed */
   long restarted_call;                   /* what restart_syscall stands for */
+  struct cx_call last_wait;              /* in which it was last seen blocked */
   bool was_waiting;                      /* when cx_task_hold() stopped it */
   bool may_be_in_handler;                /* it has had a signal since it was last seen blocked */
   struct cx_habit habit, first_habit;    /* the latter as start-up ended */

@@ -125,6 +125,7 @@ struct cx_task_wait cx_task_wait_of(struct cx_task *task) {
     wait.call.arg[i] = cx_parse(&at, 16);
   }
   if (wait.call.number == SYS_restart_syscall) wait.call.number = task->restarted_call;
+  if (wait.call.number >= 0) task->last_wait = wait.call, task->may_be_in_handler = false;
   wait.limit = limit_of(task, &wait.call);
   wait.kind = kind_of(task, &wait);
   /* One that blocks on its way out still shows its last call. */

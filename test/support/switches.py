@@ -8,12 +8,10 @@ import pytest
 
 SEALING = ("sealing", "hooks", "shared-input")  # a sealed run needs all of these
 PREFIX_CACHE = ("prefix-cache", "late-snapshot")
-CPU = os.uname().machine
-LACKED = () if CPU == "x86_64" else ("sealing",)
 
 
 def is_off(*names: str) -> bool:
-    """Whether the suite's --disable option has any of these, or the CPU lacks one."""
+    """Whether the suite's --disable option has any of these."""
     return not switched_off().isdisjoint(names)
 
 
@@ -23,4 +21,4 @@ def needs_on(*names: str) -> pytest.MarkDecorator:
 
 
 def switched_off() -> set[str]:
-    return {*filter(None, os.environ.get("CLOSUREX_DISABLE", "").split(",")), *LACKED}
+    return set(filter(None, os.environ.get("CLOSUREX_DISABLE", "").split(",")))
