@@ -13,15 +13,21 @@
 
 struct cx_clocks {
   struct cx_range vdso;
-  uintptr_t time; /* the vDSO's function, if it is to be answered */
-  long second;    /* the last answer */
+  uintptr_t time;        /* the vDSO's function, if it is to be answered */
+  struct cx_range asker; /* libc's time(), where it asks the vDSO for the coarse clock */
+  long second;           /* the last answer */
 };
 
 bool cx_startup_guard_clocks(bool with_seconds) {
   struct cx_library vdso = cx_vdso();
   struct cx_clocks *clocks = CX_CREATE(clocks);
   if (!clocks || cx_is_seeded()) return clocks;
-  clocks->time = with_seconds ? cx_function_in(&vdso, "__vdso_time") : 0;
+  clocks->time = with_seconds ? cx_function_in(&vdso, CX_VDSO_NAME("time")) : 0;
+  if (with_seconds && !clocks->time) {
+    struct cx_library libc = cx_libc();
+    clocks->asker = cx_function_around(&libc, cx_libc_symbol("time"));
+    if (clocks->asker.end) clocks->time = cx_function_in(&vdso, CX_VDSO_NAME("clock_gettime"));
+  }
   clocks->vdso = vdso.code.start ? cx_mapping_around(vdso.code.start) : vdso.code;
   if (cx_sys(mprotect, clocks->vdso.start, cx_size(clocks->vdso), PROT_READ) <
       0) { /* the kernel has sealed it */
@@ -38,10 +44,19 @@ static time_t tell_second(time_t *copy) {
   return now;
 }
 
+static int tell_coarse_clock(clockid_t clock, struct timespec *now) {
+  (void)clock;
+  *now = (struct timespec){.tv_sec = tell_second(NULL)};
+  return 0;
+}
+
 bool cx_startup_serve_fault(ucontext_t *frame) {
-  uintptr_t time = cx_state()->clocks->time;
-  if (!time || CX_FRAME_PC(frame) != time) return false;
-  CX_FRAME_PC(frame) = (uintptr_t)tell_second;
+  const struct cx_clocks *clocks = cx_state()->clocks;
+  struct cx_range asker = clocks->asker;
+  if (!clocks->time || CX_FRAME_PC(frame) != clocks->time ||
+      (asker.end && CX_FRAME_CALLER(frame) - asker.start >= cx_size(asker)))
+    return false;
+  CX_FRAME_PC(frame) = asker.end ? (uintptr_t)tell_coarse_clock : (uintptr_t)tell_second;
   return true;
 }
 
