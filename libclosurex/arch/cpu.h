@@ -179,6 +179,8 @@ struct cx_code {
 
 /* Encodes a jump from `at` to `target`, as short as the distance allows. */
 struct cx_code cx_encode_jump(uintptr_t at, uintptr_t target);
+/* Whether the function at its address is sure to go on past the jump that is to be put there. */
+bool cx_has_room_for(struct cx_code jump);
 /* Code for any address that does what `lost` did, then jumps past it. Empty if there is none. */
 struct cx_code cx_move_prologue(struct cx_code lost);
 

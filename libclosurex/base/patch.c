@@ -37,7 +37,46 @@ long cx_patch(const struct cx_code *code) {
   return cx_patch_write(code->address, code->bytes, code->size);
 }
 
+long cx_patch_through(long memory, const struct cx_code *code) {
+  long written = cx_sys(pwrite64, memory, code->bytes, code->size, code->address);
+  return written == (long)code->size ? 0 : cx_patch(code);
+}
+
+uintptr_t cx_map_code(uintptr_t address, size_t size) {
+  long area = cx_sys(mmap, cx_page_down(address), size, PROT_READ | PROT_EXEC,
+                     CX_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  return cx_failed(area) ? 0 : area;
+}
+
+uintptr_t cx_map_code_near(uintptr_t code, size_t size) {
+  static const long steps[] = {1, 2, 4, 8, 16, 24, -16, -24};
+  uintptr_t area = 0;
+  for (size_t i = 0; i < CX_COUNT(steps) && !area; i++)
+    area = cx_map_code(code + steps[i] * (CX_JUMP_REACH / 32), size);
+  return area;
+}
+
+static bool is_near(uintptr_t from, uintptr_t to) {
+  return to - from + CX_JUMP_REACH - CX_PAGE < 2 * (CX_JUMP_REACH - CX_PAGE);
+}
+
+/* A function with no room for a far jump gets a near one, to a far one of its own. Returns where
+ * the function is to jump, or 0. */
+static uintptr_t first_hop(uintptr_t function, uintptr_t replacement) {
+  static struct cx_range room;
+  if (cx_has_room_for(cx_encode_jump(function, replacement))) return replacement;
+  if (cx_size(room) < CX_CODE_SIZE || !is_near(function, room.start)) {
+    room.start = cx_map_code_near(function, CX_PAGE);
+    room.end = room.start ? room.start + CX_PAGE : 0;
+  }
+  if (!room.start) return 0;
+  struct cx_code hop = cx_encode_jump(room.start, replacement);
+  room.start += hop.size;
+  return cx_patch(&hop) == 0 ? hop.address : 0;
+}
+
 long cx_detour(uintptr_t function, uintptr_t replacement, struct cx_code *undo) {
+  if (!(replacement = first_hop(function, replacement))) return -ENOMEM;
   struct cx_code jump = cx_encode_jump(function, replacement);
   if (undo) {
     *undo = jump;
@@ -47,6 +86,7 @@ long cx_detour(uintptr_t function, uintptr_t replacement, struct cx_code *undo) 
 }
 
 long cx_detour_keeping(uintptr_t function, uintptr_t replacement, uintptr_t original) {
+  if (!(replacement = first_hop(function, replacement))) return -ENOMEM;
   struct cx_code moved = cx_move_prologue(cx_encode_jump(function, replacement));
   if (!moved.size) return 0;
   moved.address = original;

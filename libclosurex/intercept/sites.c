@@ -27,19 +27,11 @@ static bool is_worth_hooking(long number) {
           (!(cx_row_effects(number) & CX_LASTING) || is_retried(number)));
 }
 
-/* Maps room for stubs within a jump's reach of the code, away from where other mappings will go. */
+/* Above a static executable lies its heap, which must stay free to grow. */
 static uintptr_t map_stub_area(const struct cx_library *libc) {
-  static const long steps[] = {1, 2, 4, 8, 16, 24, -16, -24};
-  for (size_t i = 0; i < CX_COUNT(steps); i++) {
-    uintptr_t wanted = libc->code.end + steps[i] * (CX_JUMP_REACH / 32);
-    /* Above a static executable lies its heap, which must stay free to grow. */
-    if (libc->is_executable)
-      wanted = libc->code.start < 64 * CX_MIB ? 16 * CX_PAGE : libc->code.start - 64 * CX_MIB;
-    long area = cx_sys(mmap, cx_page_down(wanted), STUB_AREA, PROT_READ | PROT_EXEC,
-                       CX_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-    if (!cx_failed(area)) return area;
-  }
-  return 0;
+  if (!libc->is_executable) return cx_map_code_near(libc->code.end, STUB_AREA);
+  return cx_map_code(libc->code.start < 64 * CX_MIB ? 16 * CX_PAGE : libc->code.start - 64 * CX_MIB,
+                     STUB_AREA);
 }
 
 /* The gate's address is the area's first word. Every site is found before any is changed, since a
@@ -49,6 +41,7 @@ void cx_sites_hook(const struct cx_library *libc) {
   uintptr_t starts[STUB_AREA / CX_STUB_SIZE];
   size_t count = 1;
   if (!area || cx_patch_write(area, &gate, sizeof gate) < 0) return;
+  long memory = cx_open("/proc/self/mem", O_RDWR);
   struct cx_site site = {.call = libc->code.start + LONGEST_PATTERN};
   while (count < CX_COUNT(starts) && cx_find_site(&site, libc->code.end)) {
     struct cx_range function = cx_function_around(libc, site.start);
@@ -60,10 +53,11 @@ void cx_sites_hook(const struct cx_library *libc) {
       continue;
     struct cx_code stub =
         cx_encode_stub(&site, !site.runs_once && is_retried(site.number), place, area);
-    if (stub.size && cx_patch(&stub) == 0) starts[count++] = site.start;
+    if (stub.size && cx_patch_through(memory, &stub) == 0) starts[count++] = site.start;
   }
   while (--count) {
     struct cx_code jump = cx_encode_jump(starts[count], area + count * CX_STUB_SIZE);
-    if (jump.size == CX_NEAR_JUMP) cx_patch(&jump);
+    if (jump.size == CX_NEAR_JUMP) cx_patch_through(memory, &jump);
   }
+  if (memory >= 0) cx_sys(close, memory);
 }

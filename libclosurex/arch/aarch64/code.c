@@ -73,6 +73,7 @@ struct cx_code cx_encode_jump(uintptr_t at, uintptr_t target) {
 static bool is_control(instruction word) { return IS(word, 0x1c000000, 0x14000000); }
 static bool reads_system_register(instruction word) { return IS(word, 0xfff00000, 0xd5300000); }
 static bool is_hint(instruction word) { return IS(word, 0xfffff01f, 0xd503201f); }
+static bool jumps_to_register(instruction word) { return IS(word, 0xfe000000, 0xd6000000); }
 static bool takes_address(instruction word) { return IS(word, 0x1f000000, ADDRESS); }
 static bool loads_nearby(instruction word) { return IS(word, 0x3b000000, 0x18000000); }
 
@@ -119,6 +120,17 @@ static uintptr_t address_taken_at(uintptr_t at) {
   instruction word = word_at(at);
   int64_t distance = signed_field(word, 5, 19) * 4 + (word >> 29 & 3);
   return word >> 31 ? (at & -CX_LEAST_PAGE) + distance * CX_LEAST_PAGE : at + distance;
+}
+
+/* A function may be one instruction, with the next function just after it. */
+bool cx_has_room_for(struct cx_code jump) {
+  for (uintptr_t at = jump.address; at + WORD < jump.address + jump.size; at += WORD) {
+    struct branch branch = branch_at(at);
+    if (jumps_to_register(word_at(at)) || (branch.target && !branch.opposite) ||
+        branch.target - jump.address < jump.size)
+      return false;
+  }
+  return true;
 }
 
 struct cx_code cx_move_prologue(struct cx_code lost) {

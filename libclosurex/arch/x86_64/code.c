@@ -60,6 +60,9 @@ static struct branch branch_at(const uint8_t *code, size_t length) {
   return branch;
 }
 
+/* Compilers align functions to more than a far jump's length. */
+bool cx_has_room_for(struct cx_code jump) { return jump.size <= FAR_JUMP; }
+
 struct cx_code cx_move_prologue(struct cx_code lost) {
   struct cx_code copy = {0};
   const uint8_t *at = (const uint8_t *)lost.address;
