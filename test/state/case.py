@@ -12,9 +12,8 @@ from typing import Sequence
 
 import pytest
 
-from support.build import cached_program
+from support.build import CPU, cached_program
 from support.forkserver import PATIENCE, ForkServer, Run
-from support.switches import CPU
 
 from .fates import FORKED, IN_PLACE
 

@@ -15,6 +15,7 @@ from . import paths
 GLIBC = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
 IS_OLD_GLIBC = GLIBC < (2, 34)  # when these were libraries of their own:
 SPLIT_LIBC = ["-Wl,--as-needed", "-lpthread", "-ldl", "-lrt", "-lutil", "-Wl,--no-as-needed"]
+CPU = os.uname().machine
 PAGE = os.sysconf("SC_PAGESIZE")
 PAGE_FLAGS = [] if PAGE == 4096 else [f"-DPAGE_BYTES={PAGE}"]
 

@@ -98,7 +98,11 @@ static long change(const unsigned char *step) {
   case 23: return mapped ? ++mapped[step[2] % 4] : 0;
   case 24: return write_mapped(held);
   case 25: return sprintf(other, "echo more >>%s; rm -f %s/x", path, path), system(other);
+#ifdef SYS_creat
   case 26: return put(syscall(SYS_creat, path, 0600), one);
+#else
+  case 26: return put(creat(path, 0600), one);
+#endif
   case 100: abort();
   case 101: return fflush(stdout), pause();
   case 102: /* a child that outlives the run, and goes on writing */

@@ -5,6 +5,10 @@
 // routes: yes
 #include "case.h"
 
+#ifndef MAP_32BIT // which only x86-64 has
+#define MAP_32BIT 0
+#endif
+
 static char *const far = (char *)0x200000000000;
 static char **last_low;
 

@@ -9,7 +9,7 @@
 
 BEFORE_MAIN { symlink(".cur_input", "link"), mkdir("inner", 0700); }
 
-static int open_listed(void) {
+UNCOUNTED static int uncounted_open_listed(void) {
   DIR *folder = opendir(".");
   for (struct dirent *entry; (entry = readdir(folder));)
     if (strstr(entry->d_name, "cur_input")) return openat(dirfd(folder), entry->d_name, O_RDONLY);
@@ -22,7 +22,7 @@ int main(void) {
   if (is("link")) fd = open("link", O_RDONLY);
   if (is("relative")) fd = openat(open("inner", O_PATH), "../link", O_RDONLY);
   if (is("moved") && chdir("inner") == 0) fd = open("..//./.cur_input", O_RDONLY);
-  if (is("listed")) fd = open_listed();
+  if (is("listed")) fd = uncounted_open_listed();
   MUST(read(fd, input, sizeof input - 1) > 0);
   puts(input);
   return 0;

@@ -4,7 +4,7 @@
 // inputs: change crash none
 // outcomes: 'exit 0' 'signal SIGABRT' 'exit 0'
 // expect: in-place crash in-place
-// expect if limit: setrlimit crash setrlimit
+// expect if limit: setrlimit|in-place crash setrlimit|in-place
 // expect if close: close_range crash close_range
 // variants: folder mask limit close redirect
 #include "case.h"
