@@ -183,10 +183,10 @@ void stats_write(void) {
   struct page page;
   if (!self->settings.fuzzer.out_folder[0]) return;
   put_heading(&page, self->start_time,
-              plan->forking               ? &plan->obstacle
-              : account_prefers_forking() ? &outrun
+              plan->forking                                  ? &plan->obstacle
+              : account_prefers_forking()                    ? &outrun
               : plan->account.single_runs && !plan->personal ? &unpaid
-                                          : NULL);
+                                                             : NULL);
   put(&page, "input", "%s", input_map() ? "shared-memory" : "file");
   put(&page, "protocol", "%s", wire_uses_futex() ? "futex" : "pipes");
   put(&page, "snapshot", "%s", plan->forking ? "none" : plan->place);
