@@ -11,6 +11,8 @@ enum {
   WASTED_BY_A_BREAK = 12,
   WASTED_BY_ITS_FILE = 18,
   WASTED_BY_A_THREAD = 15,
+  SAVED_BY_A_CONNECTION = 300,
+  WASTED_BY_A_CONNECTION = 50,
   FIRST_CREDIT = 500,
   MOST_CREDIT = 50000,
   FIRST_PAUSE = 16,
@@ -62,6 +64,7 @@ struct cx_input *sealing_offer(void) {
 
 static int64_t gain_of_run(const struct sealing *self, int spared) {
   int64_t threads = (int64_t)cx_kept_threads();
+  if (daemon_is_wanted()) return spared < 0 ? -WASTED_BY_A_CONNECTION : SAVED_BY_A_CONNECTION;
   if (spared < 0)
     return -WASTED_BY_A_BREAK - !self->input.has_no_file * WASTED_BY_ITS_FILE -
            threads * WASTED_BY_A_THREAD;
@@ -76,7 +79,6 @@ void sealing_account(void) {
   int64_t gain = gain_of_run(server()->sealing, spared);
   *(spared >= 0 ? &server()->tally->sealed : &server()->tally->seals_broken) += 1;
   server()->tally->quiet += cx_run_was_quiet();
-  if (daemon_is_wanted()) return; /* what a run has done in memory outweighs a break */
   if (spared < 0)
     server()->sealing->file_is_good_until = 0; /* the run may have done anything to it */
   books->credit = CX_MIN(books->credit + gain, (int64_t)MOST_CREDIT);
