@@ -6,7 +6,7 @@
 #include "libclosurex/emulate/early-input.h"
 #include "libclosurex/emulate/open-files.h"
 
-#define FAR (1L << 40)
+#define FAR (1L << 61)
 
 /* ---- Opening ---- */
 
@@ -165,9 +165,27 @@ struct cx_verdict cx_describe_input(const struct cx_call *call) {
   return cx_answer(0);
 }
 
+/* Inputs are full of wild offsets, and only the file system knows which of them it takes. */
+static struct cx_verdict seek_in_input(struct cx_file *file, const unsigned long *arg) {
+  const struct cx_input *input = cx_files()->input;
+  unsigned whence = arg[2];
+  struct cx_verdict verdict = seek(file, (off_t)arg[1], whence, input->size);
+  if (verdict.action == CX_ANSWER || whence > SEEK_END || input->has_no_file) return verdict;
+  size_t start = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? (size_t)file->offset : input->size;
+  long real = input->path ? cx_open(input->path, O_RDONLY) : 0;
+  long result = cx_sys(lseek, real, start + arg[1], SEEK_SET);
+  if (input->path)
+    cx_sys(close, real);
+  else
+    cx_sys(lseek, real, 0, SEEK_SET);
+  if (result >= 0) file->offset = result;
+  return cx_answer_if(result >= 0 || result == -EINVAL, result);
+}
+
 static struct cx_verdict on_input(struct cx_fd *fd, const struct cx_call *call) {
   const struct cx_input *input = cx_files()->input;
   cx_state()->shared->counters.input_was_used |= call->number != SYS_close;
+  if (call->number == SYS_lseek) return seek_in_input(&fd->now, call->arg);
   if (call->effects & CX_READS_FD)
     return cx_serve_contents(&fd->now, call, input->data, input->size);
   if (call->number == SYS_fstat || call->effects & CX_READS_PATH) return cx_describe_input(call);

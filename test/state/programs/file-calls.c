@@ -76,7 +76,7 @@ static void use_memory_file(int value) {
 
 static void plain_step(int kind, int value) {
   struct stat info;
-  switch (kind % 24) {
+  switch (kind % 25) {
   case 0: reopen(value & 1 ? O_RDONLY : O_RDONLY | O_CLOEXEC | O_NONBLOCK); break;
   case 1: show("read", read(fd, buffer + value, value)); break;
   case 2: show("pread", pread(fd, buffer, value, value % 50)); break;
@@ -106,6 +106,10 @@ static void plain_step(int kind, int value) {
   case 20: show("by number", syscall(SYS_read, fd, buffer, value)); break;
   case 21: show("random", draws_random_bytes()); break;
   case 22: use_memory_file(value); break;
+  case 23:
+    show("wild", lseek(fd, (value & 1 ? -1 : 1) * (1L << (value / 6 % 41 + 20)), value % 3));
+    show("there", read(fd, buffer, value));
+    break;
   default: map(value | 16);
   }
 }
@@ -117,7 +121,7 @@ static void odd_step(int kind, int value) {
   switch (kind % 14) {
   case 0: show("bad buffer", pread(fd, (void *)8, 4, 0)); break;
   case 1: show("bad path", open((char *)8, O_RDONLY)); break;
-  case 2: show("before start", lseek(fd, -100000, SEEK_CUR)); break;
+  case 2: show("bad whence", lseek(fd, 0, 99)); break;
   case 3: show("raw read", assembly_call(SYS_read, fd, buffer, value, 0, 0, 0)); break;
   case 4: show("dup", fd = dup(fd)); break;
   case 5: show("reopen", fd = open(".cur_input", O_RDONLY)); break;
