@@ -128,6 +128,7 @@ static struct cx_verdict read_into(const struct iovec *pieces, size_t count, off
 
 static struct cx_verdict seek(struct cx_file *file, off_t distance, unsigned whence, size_t size) {
   if (whence > SEEK_END || distance > FAR || distance < -FAR) return CX_REFUSED;
+  if (file->offset > FAR) return CX_REFUSED;
   if (whence != SEEK_SET) distance += whence == SEEK_CUR ? file->offset : (off_t)size;
   if (distance < 0 || distance > UINT32_MAX) return CX_REFUSED; /* file systems differ beyond */
   return cx_answer(file->offset = distance);

@@ -57,11 +57,26 @@ static bool is_as_the_kernel_has_it(const char *path, const struct stat *file) {
   return !cx_same_file(file, &files->input->file) && !cx_drafts_concern(path, file);
 }
 
-/* Finds what the path leads to, if anything. False if the kernel's answer may not be the run's. A
- * link that leads nowhere may lead to a descriptor in memory. */
-static bool look_up(const char *path, int flags, struct stat *file) {
-  long result = cx_sys(newfstatat, AT_FDCWD, path, file, AT_SYMLINK_NOFOLLOW);
-  if (result == -ENOENT)
+/* For a path that goes on past something that is no folder: whether that is the file itself. A link
+ * could lead to a descriptor that the run has closed in memory. */
+static bool goes_past_a_file(const char *path) {
+  char start[256] = "";
+  struct stat file;
+  cx_append(start, sizeof start, "%s", path);
+  for (char *end = start + cx_length(start); end > start; end--) {
+    if (*end != '/') continue;
+    *end = '\0';
+    long result = cx_sys(newfstatat, AT_FDCWD, start, &file, AT_SYMLINK_NOFOLLOW);
+    if (result != -ENOTDIR) return result == 0 && S_ISREG(file.st_mode);
+  }
+  return false;
+}
+
+/* Finds what the path leads to, or else the error. False if the kernel's answer may not be the
+ * run's. A link that leads nowhere may lead to a descriptor in memory. */
+static bool look_up(const char *path, int flags, struct stat *file, long *error) {
+  long result = *error = cx_sys(newfstatat, AT_FDCWD, path, file, AT_SYMLINK_NOFOLLOW);
+  if (result == -ENOENT || (result == -ENOTDIR && goes_past_a_file(path)))
     return *path && !has_number_for_name(path) && !cx_drafts_concern(path, file);
   if (result == 0 && !flags && S_ISLNK(file->st_mode))
     result = cx_sys(newfstatat, AT_FDCWD, path, file, 0);
@@ -103,11 +118,13 @@ static struct cx_verdict open_path(struct cx_opening *opening) {
   if (cx_draft_named(opening->path)) return cx_draft_open_again(opening);
   struct stat *file = &opening->file;
   bool writes = flags & (O_ACCMODE | O_CREAT | O_TRUNC);
-  if (!look_up(opening->path, writes || flags & O_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0, file) ||
+  long error = 0;
+  if (!look_up(opening->path, writes || flags & O_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0, file,
+               &error) ||
       !cannot_block(opening))
     return CX_REFUSED;
-  if (!file->st_mode && !(flags & O_CREAT)) return cx_answer(-ENOENT);
-  if (flags & O_DIRECTORY ||
+  if (!file->st_mode && !(flags & O_CREAT)) return cx_answer(error);
+  if (flags & O_DIRECTORY || error == -ENOTDIR ||
       (writes && (file->st_dev == cx_files()->proc_device || cx_copy_is_open(file))))
     return CX_REFUSED;
   struct cx_verdict verdict = writes ? cx_draft_open(opening) : cx_copy_open(opening);
@@ -125,10 +142,11 @@ struct cx_verdict cx_paths_serve(const struct cx_call *call, const char *path) {
   if (input && cx_equal(path, input)) return on_input_path(call);
   if (cx_draft_named(path)) return removes ? cx_draft_remove(path) : cx_draft_look_up(call, path);
   struct stat *file = &opening.file;
-  if (!look_up(path, link_flags(call), file) ||
+  long error = 0;
+  if (!look_up(path, link_flags(call), file, &error) ||
       (removes && (S_ISLNK(file->st_mode) || cx_copy_is_open(file))))
     return CX_REFUSED;
-  if (!file->st_mode) return cx_is_plain_stat(call) ? cx_answer(-ENOENT) : CX_PASSED;
+  if (!file->st_mode) return cx_is_plain_stat(call) ? cx_answer(error) : CX_PASSED;
   struct cx_verdict verdict = cx_describe(call, file);
   return verdict.action == CX_ANSWER ? verdict : CX_PASSED;
 }

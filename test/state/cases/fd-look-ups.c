@@ -1,6 +1,6 @@
 // Looking up a missing file, or a link, gives the kernel's answer; also if it leads to the input.
 //
-// inputs: missing gone/file to-file to-nothing to-itself to-input to-new-fd odd-flags
+// inputs: missing gone/x to-file to-nothing to-itself to-input to-fd file/ to-input/x odd-flags
 // expect: in-place
 #include "case.h"
 
@@ -10,7 +10,7 @@ BEFORE_MAIN {
   symlink("nothing", "to-nothing");
   symlink("to-itself", "to-itself");
   symlink("/proc/self/fd/0", "to-input");
-  symlink("/proc/self/fd/3", "to-new-fd");
+  symlink("/proc/self/fd/3", "to-fd");
 }
 
 static void look(int flags) {
@@ -26,5 +26,7 @@ int main(void) {
   look(is("odd-flags") ? 1 : 0);
   SHOW(access(word, is("odd-flags") ? 64 : R_OK) ? errno : 0);
   SHOW(open(word, O_RDONLY) < 0 ? errno : 0);
+  if (is("file/")) SHOW(open(word, O_WRONLY | O_CREAT, 0600) < 0 ? errno : 0);
+  if (is("to-input/x")) close(0), look(0);
   return 0;
 }

@@ -84,7 +84,11 @@ static void plain_step(int kind, int value) {
   case 4: show("cur", lseek(fd, value % 8, SEEK_CUR)); break;
   case 5: show("end", lseek(fd, value % 4 - 2, SEEK_END)); break;
   case 6: show_stat(fstat(fd, &info), &info); break;
-  case 7: show_stat(value & 1 ? stat(path, &info) : lstat("missing/file", &info), &info); break;
+  case 7:
+    show_stat(value & 1 ? stat(path, &info)
+                        : lstat(value & 2 ? "missing/file" : "/etc/passwd/file", &info),
+              &info);
+    break;
   case 8: show("flags", fcntl(fd, value & 1 ? F_GETFL : F_GETFD)); break;
   case 9:
     show("cloexec", fcntl(fd, F_SETFD, value & 1));
