@@ -230,6 +230,17 @@ def test_bad_settings_are_refused(tmp_path):
         served(tmp_path, "@@")
 
 
+def test_showmap_takes_a_folder_of_inputs(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, data in ("one", b"a\n"), ("same", b"b\n"), ("other", b"name\n"):
+        (tmp_path / "in" / name).write_bytes(data)
+    arguments, setting = arguments_of("poll")
+    subprocess.run(["afl-showmap", "-q", "-t", "10000", "-i", "in", "-o", "maps", "--", styles(),
+                    *arguments], cwd=tmp_path, env={**os.environ, **setting}, check=True)
+    maps = {path.name: path.read_text() for path in (tmp_path / "maps").iterdir()}
+    assert maps["one"] == maps["same"] != maps["other"]
+
+
 def test_campaign_finds_a_crash_in_a_child_and_verify_agrees(tmp_path):
     arguments, setting = arguments_of("fork banner pidfile")
     (tmp_path / "words").write_text('"crash"\n')

@@ -196,10 +196,15 @@ static _Noreturn void refuse(const struct settings *settings, const char *why) {
   cx_exit_now(EXIT_BAD_SETTING);
 }
 
+static void check_input(const struct settings *settings) {
+  struct stat input = {0};
+  if (settings->fuzzer.is_attached && (cx_sys(fstat, 0, &input) < 0 || !S_ISREG(input.st_mode)))
+    refuse(settings, "takes its input from standard input. Leave out @@ and -f.");
+}
+
 void daemon_prepare(const struct settings *settings) {
   const char *name = settings_find(settings, "CLOSUREX_CONNECT");
   struct connect_address address;
-  struct stat input = {0};
   if (!name || !*name) return;
   if (!connect_parse(&address, name)) refuse(settings, "must be " CONNECT_HELP);
   /* LeakSanitizer has to trace the process itself. */
@@ -209,8 +214,8 @@ void daemon_prepare(const struct settings *settings) {
   if (settings->fuzzer.is_deferred || settings->fuzzer.is_persistent)
     refuse(settings, "is for a daemon with no harness, but this program has __AFL_INIT, __AFL_LOOP "
                      "or closurex_snapshot. Build it without, or unset the variable.");
-  if (settings->fuzzer.is_attached && (cx_sys(fstat, 0, &input) < 0 || !S_ISREG(input.st_mode)))
-    refuse(settings, "takes its input from standard input. Leave out @@ and -f.");
+  /* afl-showmap first starts a server with no input, only to ask the size of its map. */
+  if (settings->fuzzer.out_folder[0]) check_input(settings);
   cx_daemon_prepare();
   self = map(sizeof *self, MAP_PRIVATE);
   self->record = map(sizeof *self->record, MAP_SHARED);
@@ -246,6 +251,7 @@ static bool is_exchange_wanted(void) {
 void daemon_start(void (*take_snapshot)(void)) {
   if (!self || self->has_started) return;
   self->has_started = true;
+  check_input(&self->settings);
   self->shows_exchange = is_exchange_wanted();
   self->wall_second = second_of(CLOCK_REALTIME_COARSE);
   self->uptime_second = second_of(CLOCK_MONOTONIC_COARSE);
