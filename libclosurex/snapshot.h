@@ -331,7 +331,7 @@ struct cx_daemon {
 
   /* In the client: */
   void (*run_begins)(bool is_in_place);
-  void (*watch)(pid_t process); /* now and then, while it works */
+  void (*watch)(pid_t process); /* now and then, while it works; or null */
   void (*complain)(const char *text, bool is_fatal);
   /* The client is about to end during a run in place: with the run's status, or to have it forked.
    */

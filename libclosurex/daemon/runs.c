@@ -11,6 +11,7 @@
 #include "libclosurex/daemon/traps.h"
 #include "libclosurex/daemon/waits.h"
 
+enum { WATCH_MICROS = 2000 };
 enum { LAST_REPLIES = 64 }; /* that are taken from a daemon that has ended */
 
 /* As the daemon waited for its first client. */
@@ -116,10 +117,16 @@ static bool ask_for_snapshot(void) {
   return true;
 }
 
+/* No keeper looks after a sealed run in the snapshot's own process. */
+static void watch_holder(void) {
+  if (cx_take_signal(CX_SIGNAL_BIT(SIGCHLD), WATCH_MICROS) < 0) cx_daemon->watch(cx_course.holder);
+}
+
 /* Waits until a runner, or the daemon's own process if there is no snapshot, needs a real client.
  */
 static void await_run(void) {
-  while (!cx_course.knocker && !cx_course.is_over) cx_events_serve(true);
+  while (cx_events_serve(!cx_daemon->watch), !cx_course.knocker && !cx_course.is_over)
+    if (cx_daemon->watch) watch_holder();
   if (cx_course.is_over) cx_quit(cx_course.status);
   struct cx_task *knocker = cx_task_find(cx_course.knocker);
   cx_course.knocker = 0;

@@ -89,6 +89,16 @@ def test_detached_daemon_leaves_no_process_behind(tmp_path, style):
     wait_for(lambda: not running(program), "the daemon's end")
 
 
+@pytest.mark.parametrize("style", ["poll", "poll pidfile"])
+def test_sealed_run_is_ended_by_the_timeout_and_the_memory_limit(tmp_path, style):
+    with served(tmp_path, style, env={**SEED, "CLOSUREX_RSS_LIMIT_MB": "50"}) as server:
+        assert server.run(b"a\n").outcome == "exit 0"
+        assert server.run(b"spin\n", timeout=0.1).outcome == "timeout"
+        assert server.run(b"a\n").outcome == "exit 0"
+        assert server.run(b"hog\n", timeout=20).outcome == "signal SIGKILL"
+        assert server.run(b"a\n").outcome == "exit 0"
+
+
 def test_children_go_on_when_the_first_process_exits(tmp_path):
     runs, _ = results(tmp_path, "", [b"a\n", b"heir\ncrash\n", b"heir\na\n", b"a\n"], {})
     assert [run.outcome for run in runs] == ["exit 0", "signal SIGSEGV", "exit 0", "exit 0"]

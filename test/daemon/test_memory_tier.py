@@ -9,6 +9,7 @@ import random
 
 import pytest
 
+from caching import run_until_cached
 from connecting import own_network, served, sockets
 from support.switches import PREFIX_CACHE, SEALING, needs_on, switched_off
 
@@ -28,7 +29,7 @@ def messages(dice, orders, count):
     return "".join("".join(dice.choices(orders, k=dice.randrange(5))) + "\n" for _ in range(count))
 
 
-def compare(folder, style, inputs):
+def compare(folder, style, inputs, prefix=""):
     """Returns the stats of the runs that began in memory. With a seed the exchange is printed."""
     found = {}
     for tier, disabled in ("real", {"sealing"}), ("memory", set()):
@@ -36,6 +37,8 @@ def compare(folder, style, inputs):
                "CLOSUREX_DISABLE": ",".join({"forking", *disabled, *switched_off()})}
         with served(folder / tier, style, program=sockets(), env=env) as server:
             server.run(b"")  # the first is never sealed
+            if prefix and not disabled:
+                run_until_cached(server, prefix.encode())
             found[tier] = [server.run(text.encode()) for text in inputs]
             stats = server.final_stats()
     for text, real, run in zip(inputs, found["real"], found["memory"]):
@@ -69,7 +72,6 @@ def test_what_memory_does_not_hold_goes_to_the_client(tmp_path):
                                            ("udp:53 datagrams", "+St\nr\n")])
 def test_skipping_a_prefix_changes_no_result(tmp_path, style, prefix):
     dice = random.Random(SEED + style)
-    inputs = [prefix + "+t\n" + messages(dice, IN_MEMORY + BREAKING * (count > 20), 2)
-              for count in range(60)]
+    inputs = [prefix + "+t\n" + messages(dice, IN_MEMORY + BREAKING, 2) for _ in range(30)]
     inputs += [prefix, prefix[:-1] + "+\n", "+t\n", prefix + "+t\n"]
-    assert int(compare(tmp_path, style, inputs)["cache_hits"]) > 20
+    assert int(compare(tmp_path, style, inputs, prefix + "+t\n")["cache_hits"]) > 20

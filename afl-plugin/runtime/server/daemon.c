@@ -237,8 +237,7 @@ void daemon_prepare(const struct settings *settings) {
                                     .crash_status = fuzzer_crash_status(&settings->fuzzer),
                                     .complain = complain,
                                     .refuse_snapshot = daemon_refuse_snapshot,
-                                    .abandon = abandon,
-                                    .watch = limits_watch};
+                                    .abandon = abandon};
 }
 
 /* Under a fuzzer, `closurex verify` can compare the replies if they hold no time of day. */
@@ -256,6 +255,7 @@ void daemon_start(void (*take_snapshot)(void)) {
   self->wall_second = second_of(CLOCK_REALTIME_COARSE);
   self->uptime_second = second_of(CLOCK_MONOTONIC_COARSE);
   self->daemon.take_snapshot = take_snapshot;
+  self->daemon.watch = limits_need_watching() ? limits_watch : NULL;
   self->daemon.may_be_sealed = take_snapshot && input_is_copied_to_stdin();
   for (int i = 0; i < 2; i++)
     self->outputs[i] = take_snapshot && (self->shows_exchange || self->marks_runs)

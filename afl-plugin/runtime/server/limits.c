@@ -71,6 +71,8 @@ void limits_check_peak(void) {
 
 void server_end_iteration(void) { limits_check_peak(); }
 
+bool limits_need_watching(void) { return rss_limit_kb; }
+
 void limits_watch(pid_t child) {
   if (rss_limit_kb && status_kb(child, "VmHWM:", 0) > rss_limit_kb + most_leftover_kb())
     cx_sys(kill, child, SIGKILL);

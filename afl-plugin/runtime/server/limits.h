@@ -14,6 +14,7 @@ void limits_prepare(const struct settings *settings);
 void limits_check_peak(void);
 /* For a parent, now and then: kills a child that is over the limit. */
 void limits_watch(pid_t child);
+bool limits_need_watching(void);
 
 /* A runner calls this before its first run and after each restore. False if earlier runs have left
  * so much resident that the next could not be judged fairly; it must then exit. */

@@ -149,8 +149,8 @@ static void obey(char order) {
   case 'b': SHOW(kill(getpid(), 0)); break;
   case 'C': *(volatile int *)8 = 1; break;
   case 'Q': exit(5);
-  case 'S': /* costly, and quick on any machine once it is skipped */
-    for (volatile int left = 3000000; left; left--) continue;
+  case 'S': /* worth skipping */
+    for (volatile int left = 1000000; left; left--) continue;
   }
 }
 

@@ -30,7 +30,7 @@
 
 enum { NOBODY = 65534, MOST_CLIENTS = 4 };
 
-static char **words;
+static char **words, *volatile hoard;
 static int listener, own_lines, *lines = &own_lines, notifier;
 static struct sockaddr_storage own;
 static socklen_t own_size;
@@ -102,7 +102,9 @@ static void obey(int client, const char *line, char *reply) {
   if (!strcmp(line, "name\n") && !getsockname(client, (void *)&name, &(socklen_t){sizeof name}))
     sprintf(reply, "%s %d\n", inet_ntoa(name.sin_addr), ntohs(name.sin_port));
   for (int i = 0; i < 1024 && !strcmp(line, "flood\n"); i++) write(client, (char[4096]){0}, 4096);
-  for (volatile int spins = !strcmp(line, "spin\n"); spins;) continue;
+  for (int i = 0; i < 100 && !strcmp(line, "hog\n"); i++)
+    hoard = memset(malloc(1 << 20), 1, 1 << 20);
+  for (volatile int spins = !strcmp(line, "spin\n") || hoard; spins;) continue;
 }
 
 static int serve_once(int client) {
