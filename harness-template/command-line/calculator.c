@@ -6,6 +6,7 @@
 // It keeps state in globals, never closes its file and calls exit() from deep inside. None of that
 // needs changing. Without `@@` it reads standard input, which works as well.
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,8 +39,9 @@ static unsigned long apply(int symbol, unsigned long left, unsigned long right) 
   case '/':
     if (right == 0) fail("division by zero");
     return left / right;
-  // The planted bug: no check for zero.
-  case '%': return left % right; // NOLINT(clang-analyzer-core.DivideZero)
+  case '%':
+    assert(right != 0); // The planted bug: nothing has checked that.
+    return left % right;
   default: fail("unknown operator");
   }
 }

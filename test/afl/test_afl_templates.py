@@ -40,6 +40,6 @@ def test_demo(tmp_path):
     assert done.returncode == 0, done
     assert re.search(r"(?m)^fork server +[\d,]+ +100.00%", output)
     assert re.search(r"(?m)^ClosureX +[\d,]+ +100.00%", output)
-    assert "Crash found: SIGFPE" in output
+    assert "Crash found: SIGABRT" in output
     replay = shlex.split(output.splitlines()[-1])
-    assert run_tool(tmp_path, *replay).returncode == -signal.SIGFPE
+    assert run_tool(tmp_path, *replay).returncode == -signal.SIGABRT
