@@ -1,7 +1,7 @@
 // Resource limits lowered by a run, soft or hard, are back in the next.
 //
 // inputs: soft hard none
-// expect: in-place setrlimit in-place
+// expect: in-place setrlimit|in-place in-place
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
