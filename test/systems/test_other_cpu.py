@@ -5,7 +5,7 @@ import os
 from support import paths
 from support.twins import run
 
-TARGET = "aarch64-linux-gnu"
+TARGET = "riscv64-linux-gnu"
 
 
 def make(folder, *arguments):
@@ -13,7 +13,7 @@ def make(folder, *arguments):
                f"TARGET={TARGET}", *arguments, env={"MAKEFLAGS": ""})
 
 
-def test_the_sources_compile_for_aarch64(tmp_path):
+def test_the_sources_compile_for_riscv64(tmp_path):
     """The libraries' headers are this system's, and nothing is linked."""
     parts = [paths.ROOT / "afl-plugin" / name for name in ("cli", "wrapper", "mutator")]
     objects = [f"{tmp_path}/obj/{source.relative_to(paths.ROOT)}.o"
