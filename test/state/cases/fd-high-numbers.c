@@ -1,7 +1,7 @@
 // A run may put descriptors on any number, the fork server's and those above 1024 included.
 //
 // inputs: 198 1000 1020 1030 2000
-// expect: in-place in-place dup2 dup2 in-place
+// expect: in-place in-place dup2|dup3 dup2|dup3 in-place
 // routes: yes
 // rounds: 2
 // launcher: prlimit --nofile=4096

@@ -6,7 +6,7 @@
 // rounds: 2
 #include "case.h"
 
-enum { MIB_PAGES = 256 };
+enum { MIB_PAGES = (1 << 20) / PAGE };
 
 static char *old;
 
