@@ -29,6 +29,9 @@ def pytest_addoption(parser):
     parser.addoption("--sequences", type=int, default=2000, help="size of the state property test")
     parser.addoption("--storm-runs", type=int, default=2000, help="size of each kill storm")
     parser.addoption("--soak-runs", type=int, default=10000, help="size of the soak test")
+    parser.addoption("--brief", action="store_true",
+                     help="plays each case in few rounds and one setting, for an emulator")
+    parser.addoption("--every", type=int, default=16, help="each emulated kernel gets 1 case in N")
     parser.addoption("--disable", action="append", default=[], metavar="NAME",
                      help="a speed-up to switch off in every target, by CLOSUREX_DISABLE")
     parser.addoption("--cgroup", help="a control group in which tests may make one to cap memory")

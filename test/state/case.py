@@ -27,6 +27,7 @@ ROUTES = ("libc", "syscall", "assembly")
 CONDITIONS = ("snapshot=auto", "snapshot=main", "snapshot=late", "no-pagemap-scan")
 UNSUPPORTED = "exit 77"
 HANG_SECONDS = 0.05
+BRIEF_ROUNDS = 24
 
 
 class BadCase(Exception):
@@ -64,6 +65,16 @@ class Case:
             elif key not in DEFAULTS:
                 raise BadCase(f"{source.name} has the unknown key `{key}`")
         return case
+
+    def make_brief(self) -> None:
+        """For an emulator, in which any harness is slow enough to be given warm-up inputs."""
+        text = self.source.read_text()
+        headers = set(re.findall(r'^#include "(.+)"', text, re.MULTILINE)) - {"case.h"}
+        if "milliseconds(" in "".join([text, *((FOLDER / name).read_text() for name in headers)]):
+            pytest.skip("it holds a clock to a limit, which an emulator cannot keep")
+        rounds = min(int(self.settings["rounds"]), BRIEF_ROUNDS)
+        self.settings |= {"settings": "auto", "rounds": str(rounds),
+                          "env": f"CLOSUREX_WARM_UP=none {self.settings['env']}"}
 
     def words(self, key: str) -> list[str]:
         return shlex.split(self.settings[key])

@@ -23,8 +23,10 @@ def builds():
 
 
 @pytest.mark.parametrize("name, sanitizer", list(builds()))
-def test_case(name, sanitizer, seed, tmp_path):
+def test_case(name, sanitizer, seed, request, tmp_path):
     case, failures = Case.load(name), []
+    if request.config.getoption("--brief"):
+        case.make_brief()
     for variant in case.words("variants"):
         trial = Trial(case, seed, tmp_path / variant, variant, sanitizer)
         stats = trial.campaign("auto")

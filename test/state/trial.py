@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Sequence
 
 from support.forkserver import ProtocolError, Run
+from support.kernel import has_pagemap_scan
 
 from .case import Build, Case
 from .fates import check_fates, has_unexpected_forks
@@ -18,6 +19,8 @@ class Trial:
                  sanitizer: str = "none") -> None:
         self.case, self.folder, self.variant = case, folder, variant
         self.conditions = {variant, sanitizer}  # for the case's `expect if` lines
+        if not has_pagemap_scan():
+            self.conditions.add("no-pagemap-scan")
         self.order = case.schedule(seed)
         self.failures: list[str] = []
         self.ours = case.build(False, sanitizer)

@@ -6,12 +6,14 @@ import os
 
 import pytest
 
+from .kernel import has_user_dispatch
+
 SEALING = ("sealing", "hooks", "shared-input")  # a sealed run needs all of these
 PREFIX_CACHE = ("prefix-cache", "late-snapshot")
 
 
 def is_off(*names: str) -> bool:
-    """Whether the suite's --disable option has any of these."""
+    """Whether the suite's --disable option has any of these, or the kernel cannot do one."""
     return not switched_off().isdisjoint(names)
 
 
@@ -21,4 +23,5 @@ def needs_on(*names: str) -> pytest.MarkDecorator:
 
 
 def switched_off() -> set[str]:
-    return set(filter(None, os.environ.get("CLOSUREX_DISABLE", "").split(",")))
+    disabled = set(filter(None, os.environ.get("CLOSUREX_DISABLE", "").split(",")))
+    return disabled if has_user_dispatch() else disabled | {"sealing"}

@@ -8,7 +8,8 @@ OTHERS = ["test/state/test_storm.py", "test/state/test_hooks.py",
           "test/systems/inside/campaign.py"]
 
 
-def sample(every: int) -> list[str]:
+def sample(every: int, first: int = 0) -> list[str]:
     """Arguments for the suite, with one case in `every`. They are in the order of their topics."""
-    chosen = " or ".join(f"[{name}] or [{name}+" for name in sorted(all_names())[::every])
+    names = all_names()[first::every]
+    chosen = " or ".join(f"[{name}] or [{name}+" for name in names)
     return ["test/state/test_cases.py", *OTHERS, "-k", f"not test_cases.py or {chosen}"]
