@@ -103,6 +103,11 @@ static struct cx_outcome restore(void) {
   return CX_OK;
 }
 
+static void recover(void) {
+  cx_store_tidy();
+  cx_scan_share_swapped();
+}
+
 static void check_break(void) {
   if ((uintptr_t)cx_sys(brk, 0) != cx_state()->mappings->old_break) cx_differs("the break");
 }
@@ -113,6 +118,6 @@ const struct cx_kind cx_memory_kind = {CX_MAPS | CX_SETS_ATTRIBUTE,
                                        save,
                                        new_runner,
                                        .restore = restore,
-                                       .recover = cx_store_tidy,
+                                       .recover = recover,
                                        .check_self = check_break,
                                        .check = cx_memory_compare};

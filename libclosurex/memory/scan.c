@@ -131,6 +131,25 @@ static bool is_unwritten(uintptr_t address, uint64_t bits, void *context) {
   return !cx_page_is_written(bits) || !(bits & CX_PAGE_PRESENT);
 }
 
+static bool is_read_only(const struct cx_region *region) {
+  return region->rights & PROT_READ && !(region->rights & PROT_WRITE) && !region->shared &&
+         !region->kernel && !cx_scan_is_too_wide(region);
+}
+
+static bool swap_in(uintptr_t address, uint64_t bits, void *context) {
+  (void)context;
+  if (bits & CX_PAGE_SWAPPED) cx_sys(madvise, address, CX_PAGE, CX_POPULATE_READ);
+  return true;
+}
+
+/* While the keeper's page is swapped out, one that a runner has only read is the runner's alone,
+ * and so looks written. That would cost every later runner too. */
+void cx_scan_share_swapped(void) {
+  if (cx_runner_outcome().cause != CX_CAUSE_UNTRACKED_WRITE) return;
+  for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
+    if (is_read_only(region)) cx_scan_region(region, swap_in, NULL);
+}
+
 static bool stack_has_outgrown(const struct cx_region *region) {
   uintptr_t below = region->range.start - CX_PAGE;
   bool has_room = region == cx_region_from(0) || region[-1].range.end <= below;
@@ -151,8 +170,7 @@ static bool scan_everything(struct cx_scan *scan) {
   if (any_too_wide && scan->unexplained > 0 && !scan_wide_regions(scan)) return false;
   /* Read-only memory can be written through /proc/self/mem or ptrace. */
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
-    if (scan->unexplained > 0 && region->rights & PROT_READ && !(region->rights & PROT_WRITE) &&
-        !region->shared && !region->kernel && !cx_scan_is_too_wide(region) &&
+    if (scan->unexplained > 0 && is_read_only(region) &&
         !cx_scan_region(region, is_unwritten, NULL))
       return false;
   return true;
