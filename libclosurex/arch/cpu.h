@@ -51,6 +51,7 @@ long cx_syscall(long number, long a, long b, long c, long d, long e, long f);
 /* Newer CPUs lack the calls that have a more general successor, such as open and poll. These still
  * have names and numbers, which no program uses. */
 static inline bool cx_lacks_call(long number) {
+  /* NOLINTNEXTLINE(misc-redundant-expression): some CPUs lack none */
   return number >= CX_FIRST_LACKED_CALL && number < CX_FIRST_LACKED_CALL + CX_LACKED_CALLS;
 }
 /* Has `make` make the successor of such a call; null stands for cx_syscall(). */

@@ -73,9 +73,12 @@ def read_sources(root: Path, folder: str) -> list[Source]:
 
 
 def read_symbols(sources: list[Source], objects: Path) -> None:
-    """Fills in `defines` and `refers_to` from OBJECTS/PATH.o."""
+    """Fills in `defines` and `refers_to` from OBJECTS/PATH.o. Only one CPU's folder is built."""
+    def is_built(path: Path) -> bool:
+        return path.parent.parent.name != "arch" or (objects / path.parent).is_dir()
     by_object = {str(objects / f"{source.path}.o"): source
-                 for source in sources if source.path.endswith(COMPILED)}
+                 for source in sources
+                 if source.path.endswith(COMPILED) and is_built(Path(source.path))}
     if not by_object:
         return
     done = subprocess.run(["nm", "--portability", "--print-file-name", "--extern-only", *by_object],
