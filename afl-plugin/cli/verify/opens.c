@@ -27,7 +27,10 @@ static const struct naming_call {
   int number, folder, path, flags;
 } calls[] = {
     {SYS_openat, 0, 1, 2},       {SYS_openat2, 0, 1, NONE},     {SYS_renameat2, 2, 3, NONE},
-    {SYS_linkat, 2, 3, NONE},    {SYS_truncate, NONE, 0, NONE}, {SYS_renameat, 2, 3, NONE},
+    {SYS_linkat, 2, 3, NONE},    {SYS_truncate, NONE, 0, NONE},
+#ifdef SYS_renameat
+    {SYS_renameat, 2, 3, NONE},
+#endif
 #ifdef SYS_open
     {SYS_open, NONE, 0, 1},      {SYS_creat, NONE, 0, NONE},    {SYS_link, NONE, 1, NONE},
     {SYS_rename, NONE, 1, NONE},
