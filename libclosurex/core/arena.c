@@ -8,7 +8,11 @@
 
 /* Addresses only: just what is allocated gets mapped. */
 #define ARENA_SIZE CX_GIB
+#ifdef CX_PLACE_UNDER_MSAN /* which has 64 GiB for both */
+#define PARKING_SIZE (63 * CX_GIB)
+#else
 #define PARKING_SIZE (64 * CX_GIB)
+#endif
 #define DISTANCE (512 * CX_GIB)
 #define GATE_ROOM (128 * CX_MIB)
 #define STACK_SIZE (128 * 1024UL)
@@ -115,6 +119,10 @@ static bool is_free(uintptr_t start, size_t size) {
 
 /* Looks for room at some distance from where mmap puts things. */
 static uintptr_t place_arena(void) {
+#ifdef CX_PLACE_UNDER_MSAN
+  extern void __msan_init(void) __attribute__((weak));
+  if (__msan_init) return CX_PLACE_UNDER_MSAN;
+#endif
   long near = cx_sys(mmap, NULL, CX_PAGE, PROT_NONE, CX_ANONYMOUS, -1, 0);
   if (cx_failed(near)) return 0;
   cx_sys(munmap, near, CX_PAGE);

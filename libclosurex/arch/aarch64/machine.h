@@ -18,6 +18,10 @@
 #define CX_ASAN_SHADOW(address) ((address) / 8 + (1UL << 36))
 #define CX_MSAN_SHADOW(address) ((address) ^ 0xb00000000000) /* since LLVM 16 */
 #define CX_MSAN_ORIGINS(address) (CX_MSAN_SHADOW(address) + 0x200000000000)
+#if __clang_major__ < 16 /* whose MSan refuses to start with memory anywhere far from mmap's own   \
+                          */
+#define CX_PLACE_UNDER_MSAN 0x5000000000UL
+#endif
 
 enum { CX_CODE_SIZE = 128, CX_STUB_SIZE = 56, CX_NEAR_JUMP = 4, CX_KEPT_REGISTERS = 11 };
 /* No kernel has syscall user dispatch here, and cx_frame_divert() would not do for sealed runs: it
