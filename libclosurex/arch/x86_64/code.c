@@ -248,5 +248,10 @@ _Static_assert(offsetof(ucontext_t, uc_mcontext.fpregs) == CX_FRAME_FPU, "frame.
 /* A jump needs a register, and a system call leaves its return address in this one. */
 bool cx_can_enter_at_once(const ucontext_t *frame) {
   const uint32_t *fpu = (const uint32_t *)frame->uc_mcontext.fpregs;
-  return fpu && fpu[CX_FPU_FEATURES / sizeof *fpu - 2] == FP_XSTATE_MAGIC1;
+  uintptr_t pc = CX_FRAME_PC(frame), after_call = frame->uc_mcontext.gregs[REG_RCX];
+  /* Next to a system call, which changes %r11, that register holds nothing. */
+  bool is_at_call =
+      pc == (uintptr_t)cx_gate ||
+      ((after_call == pc || after_call == pc + CX_SYSCALL_LENGTH) && cx_is_after_call(after_call));
+  return is_at_call && fpu && fpu[CX_FPU_FEATURES / sizeof *fpu - 2] == FP_XSTATE_MAGIC1;
 }

@@ -92,7 +92,8 @@ function cx_start_thread
 
 label cx_own_calls_end
 
-/* The same with no call. The offsets are those of ucontext_t. */
+/* The same with no call, but %r11 is lost. The offsets are those of ucontext_t. `iretq` would keep
+ * it, but makes a guest's kernel fail under QEMU 7.2. */
 function cx_enter_program_at_once
   push_all rbx, rbp, r12, r13, r14, r15
   mov %rsp, (%rsi)
@@ -100,22 +101,18 @@ function cx_enter_program_at_once
   mov CX_FPU_FEATURES(%rcx), %eax
   mov CX_FPU_FEATURES + 4(%rcx), %edx
   xrstor64 (%rcx)
-  mov %ss, %eax
-  push %rax
-  pushq CX_FRAME_REGISTERS + 8 * 15(%rdi) /* %rsp */
-  pushq CX_FRAME_REGISTERS + 8 * 17(%rdi) /* the flags */
-  mov %cs, %eax
-  push %rax
-  pushq CX_FRAME_REGISTERS + 8 * 16(%rdi) /* %rip */
+  pushq CX_FRAME_REGISTERS + 8 * 17(%rdi)
+  popfq
   .set place, CX_FRAME_REGISTERS
-  .irp register, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx
+  .irp register, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp
   .ifnc \register, rdi
   mov place(%rdi), %\register
   .endif
   .set place, place + 8
   .endr
+  mov CX_FRAME_REGISTERS + 8 * 16(%rdi), %r11
   mov CX_FRAME_REGISTERS + 8 * 8(%rdi), %rdi
-  iretq
+  jmp *%r11
 
 function cx_call_with_way_back
   push_all rbx, rbp, r12, r13, r14, r15

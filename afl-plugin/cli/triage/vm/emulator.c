@@ -100,12 +100,10 @@ static void add_option(struct strings *command, const char *option, char *value)
 struct strings emulator_command(const struct vm_host *host, const struct vm_plan *plan) {
   bool bare = host->options.bare;
   struct strings command = {0};
-  // With SMAP, QEMU 7.2 emulates the runtime's iretq as the kernel's own, which kills the run.
-  const char *cpu = host->kvm ? "max" : "max,smap=off";
   if (!bare) add_sandbox(&command, host, plan);
   strings_add_all(&command, host->qemu, "-nodefaults", "-no-user-config", "-no-reboot", "-display",
                   "none", "-machine", "q35,sata=off,smbus=off,i8042=off,dump-guest-core=off",
-                  "-accel", host->kvm ? "kvm" : "tcg", "-cpu", cpu, "-sandbox",
+                  "-accel", host->kvm ? "kvm" : "tcg", "-cpu", "max", "-sandbox",
                   "on,obsolete=deny,elevateprivileges=deny,spawn=deny", "-serial", "stdio",
                   "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=port,nr=1",
                   NULL);
