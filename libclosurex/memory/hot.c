@@ -9,6 +9,7 @@
 extern const char __ehdr_start[] __attribute__((weak));
 #pragma GCC visibility pop
 extern const char _end[] __attribute__((weak));
+extern void __asan_init(void) __attribute__((weak));
 
 enum {
   /* Checking an unchanged page costs about 1/40 of the fault and scan that would bring it back.
@@ -192,8 +193,10 @@ struct cx_outcome cx_hot_restore(void) {
       page->idle++;
     }
   }
+  /* A scan of ASan's shadow costs as much as checking thousands of pages. */
+  size_t small_set = __asan_init ? BURST : SMALL_SET;
   unsigned patience = hot->count > BURST       ? SHORT_PATIENCE
-                      : hot->count > SMALL_SET ? PATIENCE
+                      : hot->count > small_set ? PATIENCE
                                                : LONG_PATIENCE;
   if (state->shared->counters.restores % (patience / 4) == 0 && cx_uses(CX_HOT_COOLING))
     CX_TRY(cool(hot, patience));
