@@ -1,9 +1,9 @@
 // A second thread may end the run by exit(), by crashing or by outliving a main that called
-// pthread_exit.
+// pthread_exit. In glibc 2.43 main wakes the joiner before it leaves, so either may be the last.
 //
 // inputs: exit crash outlive none
 // outcomes: 'exit 5' 'signal SIGSEGV' 'exit 0' 'exit 0'
-// expect: in-place crash exit in-place
+// expect: in-place crash exit|in-place in-place
 // flags: -pthread
 #include <pthread.h>
 #include <stdio.h>
