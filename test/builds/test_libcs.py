@@ -10,7 +10,7 @@ from support.stats import read_stats
 from support.twins import (COUNT, MAIN, PROGRAMS, assert_project_results, assert_same_runs,
                            build_twins, has_runtime, run)
 
-OWN_NEED = (2, 16)  # getauxval()
+OWN_NEED = (2, 17)  # clock_gettime()
 MUSL = Path("/usr/lib/x86_64-linux-musl")
 WITH_MUSL = [f"-B{MUSL}", f"-L{MUSL}", "-nostdlibinc", "-isystem/usr/include/x86_64-linux-musl"]
 
