@@ -6,7 +6,7 @@
 #include "libclosurex/core/state.h"
 
 enum { CX_MAX_THREADS = 1024 };
-/* glibc lets no program block this signal. With this si_code it is the alarm of process/holding.h.
+/* glibc lets no program block this signal. With this si_code it is the alarm of process/alarm.h.
  */
 enum { CX_STOP_SIGNAL = 33, CX_FROM_ALARM = -101 };
 
