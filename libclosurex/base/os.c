@@ -1,6 +1,7 @@
 /* Small conveniences over raw system calls. */
 #include <dirent.h>
 #include <linux/sched.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -35,6 +36,12 @@ void cx_read_link(const char *path, char *text, size_t size) {
   text[CX_MAX(length, 0)] = '\0';
 }
 
+void cx_read_fd_link(int fd, char *text, size_t size) {
+  char path[32];
+  cx_format(path, "/proc/self/fd/%d", fd);
+  cx_read_link(path, text, size);
+}
+
 long cx_open(const char *path, int flags) {
   bool is_own = cx_after(path, "/proc/self/");
   int folder = cx_folder_of(&path);
@@ -45,6 +52,19 @@ long cx_open(const char *path, int flags) {
   fd = cx_sys(openat, folder, path, flags | O_CLOEXEC, 0600);
   cx_sys(prctl, PR_SET_DUMPABLE, 0);
   return fd;
+}
+
+long cx_move_fd(long made, int number, bool closes_on_exec) {
+  if (made < 0 || made == number) return made;
+  long result = cx_sys(dup3, made, number, closes_on_exec ? O_CLOEXEC : 0);
+  cx_sys(close, made);
+  return result;
+}
+
+short cx_poll_one(long fd, short events, int millis) {
+  struct pollfd wanted = {(int)fd, events, 0};
+  while (cx_sys(poll, &wanted, 1, millis) == -EINTR) continue;
+  return wanted.revents;
 }
 
 long cx_read_file(const char *path, char *buffer, size_t size) {

@@ -63,7 +63,14 @@ long cx_stat(const char *path, struct stat *info);
 bool cx_belongs_to_system(const char *path);
 /* Ends the text with a NUL. */
 void cx_read_link(const char *path, char *text, size_t size);
+/* The same, for what /proc says that a descriptor leads to. */
+void cx_read_fd_link(int fd, char *text, size_t size);
 long cx_open(const char *path, int flags);
+/* Gives the new descriptor `made`, which may be -errno, this number instead. Returns it or -errno.
+ */
+long cx_move_fd(long made, int number, bool closes_on_exec);
+/* The events that hold within `millis`, of those asked for and those that poll always gives. */
+short cx_poll_one(long fd, short events, int millis);
 /* By its open file "stat" in /proc: whether a task is running or has been woken. Its file "syscall"
  * still shows it as blocked while another CPU has yet to take it up. */
 bool cx_is_runnable(long stat_file);

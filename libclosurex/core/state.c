@@ -96,3 +96,10 @@ pid_t *cx_find_thread_id(void) {
 }
 
 size_t cx_kept_threads(void) { return cx_state()->threads ? cx_state()->threads->count : 0; }
+
+struct timespec cx_quick_clock(clockid_t clock) {
+  const struct cx_state *state = cx_state();
+  struct timespec now = {0};
+  if (!state->vdso_clock || state->vdso_clock(clock, &now)) cx_sys(clock_gettime, clock, &now);
+  return now;
+}

@@ -200,6 +200,11 @@ static inline struct cx_notes *cx_notes(void) { return &cx_state()->shared->note
 static inline void cx_note(uint32_t flags) { cx_notes()->flags |= flags; }
 static inline bool cx_noted(uint32_t flags) { return cx_notes()->flags & flags; }
 
+/* In a hook: whether the program is on this signal stack. The kernel would look at the gate's. */
+static inline bool cx_program_is_on(stack_t stack) {
+  return (uintptr_t)cx_state()->gate.program_stack - (uintptr_t)stack.ss_sp <= stack.ss_size;
+}
+
 static inline struct cx_range cx_own_addresses(void) {
   return (struct cx_range){cx_state()->arena.start, cx_state()->parking.end};
 }
@@ -212,6 +217,8 @@ static inline struct cx_range cx_own_addresses(void) {
 struct cx_outcome cx_state_create(uint32_t disabled);
 /* The page faults of the calling thread so far. */
 int64_t cx_faults(void);
+/* Reads a clock with no call where it can, and so touches the vDSO. */
+struct timespec cx_quick_clock(clockid_t clock);
 /* Where libc keeps the calling thread's id, or null. */
 pid_t *cx_find_thread_id(void);
 

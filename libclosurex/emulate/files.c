@@ -101,11 +101,8 @@ static long make_fd_real(struct cx_fd *fd, int number) {
     return 0;
   }
   bool is_real = cx_files()->real >> number & 1;
-  long made = now->is_new && !is_real ? now->ops->make_real(fd) : number, result = made;
-  if (made >= 0 && made != number) {
-    result = cx_sys(dup3, made, number, 0);
-    cx_sys(close, made);
-  }
+  long result =
+      now->is_new && !is_real ? cx_move_fd(now->ops->make_real(fd), number, false) : number;
   if (has_own_flags && !is_real) cx_sys(fcntl, number, F_SETFD, now->fd_flags);
   if ((now->is_new || now->ops == &cx_input_ops) && now->offset)
     cx_sys(lseek, number, now->offset, SEEK_SET);

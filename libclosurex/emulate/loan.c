@@ -109,7 +109,7 @@ static bool change_mask(struct cx_loan *loan, const unsigned long *arg) {
 /* Sanitizers ask before every call that does not return. */
 static bool change_stack(struct cx_loan *loan, const unsigned long *arg) {
   stack_t old = loan->lent.stack, wanted = arg[0] ? *(const stack_t *)arg[0] : old;
-  if ((uintptr_t)cx_state()->gate.program_stack - (uintptr_t)old.ss_sp <= old.ss_size ||
+  if (cx_program_is_on(old) ||
       (arg[0] && wanted.ss_flags != SS_DISABLE &&
        (wanted.ss_flags || wanted.ss_size < AMPLE_SIGNAL_STACK)))
     return false;

@@ -39,11 +39,8 @@ static struct cx_verdict adopt(long made, const struct cx_file_ops *ops,
   struct cx_files *files = cx_files();
   int number = cx_next_number();
   if (made < 0) return CX_REFUSED;
-  if (made != number) {
-    if (cx_fd_find(number)) cx_fd_note_replaced(cx_fd_place(number));
-    cx_sys(dup3, made, number, opening->flags & O_CLOEXEC);
-    cx_sys(close, made);
-  }
+  if (made != number && cx_fd_find(number)) cx_fd_note_replaced(cx_fd_place(number));
+  cx_move_fd(made, number, opening->flags & O_CLOEXEC);
   struct stat file = opening->file;
   if (!file.st_mode) cx_sys(fstat, number, &file);
   files->opened[files->opened_count++ % CX_MOST_OPENED] = file.st_ino;

@@ -80,10 +80,8 @@ bool cx_hook_exit(void) {
 /* A sanitizer's allocator reads the clock only to pace itself. Kept away from the vDSO until the
  * snapshot, that does not count as a start-up that has stored the time. */
 static uint64_t sanitizer_nanos(void) {
-  const struct cx_state *state = cx_state();
-  struct timespec now;
-  if (!state->run.is_under_way || !state->vdso_clock || state->vdso_clock(CLOCK_MONOTONIC, &now))
-    return cx_clock(CLOCK_MONOTONIC) * 1000;
+  if (!cx_state()->run.is_under_way) return cx_clock(CLOCK_MONOTONIC) * 1000;
+  struct timespec now = cx_quick_clock(CLOCK_MONOTONIC);
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 

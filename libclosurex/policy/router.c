@@ -8,11 +8,10 @@
   (CX_SETS_SIGNAL_STACK | CX_SETS_CREDENTIALS | CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK |    \
    CX_ENDS_TASK | CX_LASTING)
 
-/* The kernel would look at the gate's stack instead. */
 static bool is_on_signal_stack(void) {
   stack_t now = {0};
   cx_sys(sigaltstack, NULL, &now);
-  return (uintptr_t)cx_state()->gate.program_stack - (uintptr_t)now.ss_sp <= now.ss_size;
+  return cx_program_is_on(now);
 }
 
 /* What a thread of the run's own does to itself ends with that thread. */

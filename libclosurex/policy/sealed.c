@@ -42,8 +42,9 @@ static bool has_tripwire(void) {
 }
 
 bool cx_sealed_prepare(void) {
+  bool is_calm = may_be_quiet(cx_state()->frame);
   /* A signal could be meant for a thread that is held. */
-  if (cx_kept_threads() && !may_be_quiet(cx_state()->frame)) return false;
+  if (cx_kept_threads() && !is_calm) return false;
   /* Another process could be told through shared memory to read the input file. */
   for (const struct cx_region *region = cx_region_from(0); region < cx_regions_end(); region++)
     if (cx_region_is_foreign_shared(region)) return false;
@@ -52,7 +53,7 @@ bool cx_sealed_prepare(void) {
     return false;
   sealed->frame_mask = *cx_frame_mask(cx_state()->frame);
   sealed->frame_stack = cx_state()->frame->uc_stack;
-  sealed->may_be_quiet = may_be_quiet(cx_state()->frame);
+  sealed->may_be_quiet = is_calm;
   sealed->has_tripwire = has_tripwire();
   return cx_loan_prepare() && cx_files_prepare() && cx_threads_prepare_holding();
 }

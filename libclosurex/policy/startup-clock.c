@@ -71,12 +71,8 @@ bool cx_startup_knows_second(void) { return cx_state()->clocks && cx_state()->cl
 
 /* time() gives the coarse clock's seconds. */
 bool cx_startup_is_on_time(void) {
-  const struct cx_state *state = cx_state();
-  struct timespec now = {0};
-  if (!cx_startup_knows_second()) return true;
-  if (!state->vdso_clock || state->vdso_clock(CLOCK_REALTIME_COARSE, &now))
-    cx_sys(clock_gettime, CLOCK_REALTIME_COARSE, &now);
-  return now.tv_sec == state->clocks->second;
+  return !cx_startup_knows_second() ||
+         cx_quick_clock(CLOCK_REALTIME_COARSE).tv_sec == cx_state()->clocks->second;
 }
 
 static bool is_absent(uintptr_t address, uint64_t bits, void *context) {

@@ -2,22 +2,14 @@
 #include <linux/futex.h>
 
 #include "libclosurex/process/process.h"
+#include "libclosurex/process/queues.h"
 #include "libclosurex/process/sleepers.h"
 #include "libclosurex/process/stopping.h"
 
 enum { LONG_SLEEP = 80000, RENEWED_AFTER_SHARE = 8, MOST_HELD_FILES = 128 };
 
-/* The sleepers that wait on one futex. */
-struct queue {
-  uint32_t *word, stops[2];
-  int flag;
-  long sleepers; /* that have been put to sleep and not been stopped since */
-  long counted;  /* by the kernel */
-  long passed;   /* by cx_release_all(), and not yet moved behind those that it has released */
-};
-
 struct cx_sleep {
-  struct queue *queue, own_queue; /* the first sleeper's is everyone's */
+  struct cx_queue *queue, own_queue; /* the first sleeper's is everyone's */
   int64_t micros;                 /* how long the wait had left; 0 unless it is a plain sleep */
   struct timespec *deadline;      /* in the program's memory, if the wait has one */
   clockid_t clock;
@@ -112,10 +104,10 @@ static void join_queue(struct cx_thread *thread) {
   struct cx_sleep *sleep = thread->sleep;
   const unsigned long *arg = thread->wait.call.arg;
   sleep->own_queue =
-      (struct queue){.word = (uint32_t *)arg[0], .flag = (int)arg[1] & FUTEX_PRIVATE_FLAG};
+      (struct cx_queue){.word = (uint32_t *)arg[0], .flag = (int)arg[1] & FUTEX_PRIVATE_FLAG};
   sleep->queue = &sleep->own_queue;
   CX_EACH_THREAD(other) {
-    struct queue *queue = other->sleep ? other->sleep->queue : NULL;
+    struct cx_queue *queue = other->sleep ? other->sleep->queue : NULL;
     if (!queue || queue->word != sleep->queue->word || queue->flag != sleep->queue->flag) continue;
     sleep->queue = queue;
     return;
@@ -166,29 +158,6 @@ bool cx_threads_wait_on(uintptr_t address) {
   return false;
 }
 
-/* ---- Queues ---- */
-
-/* Moves the first `most` waiters with no wake, and returns how many that was. */
-static long move_waiters(const struct queue *queue, const uint32_t *from, long most,
-                         const uint32_t *to) {
-  return cx_sys(futex, from, FUTEX_REQUEUE | queue->flag, 0, most, to);
-}
-
-static long count_waiters(const struct queue *queue) {
-  return move_waiters(queue, queue->word, INT32_MAX, queue->word);
-}
-
-/* A wake goes to whoever has waited longest, so the order must be the same in every run. The kernel
- * moves a waiter to the back only if it changes hash buckets, hence the two stops. */
-static void rotate(struct queue *queue) {
-  if (queue->passed && queue->passed < queue->sleepers) {
-    move_waiters(queue, queue->word, queue->passed, &queue->stops[0]);
-    move_waiters(queue, &queue->stops[0], INT32_MAX, &queue->stops[1]);
-    move_waiters(queue, &queue->stops[1], INT32_MAX, queue->word);
-  }
-  queue->passed = 0;
-}
-
 /* ---- Releasing ---- */
 
 /* Or a watchdog would fire in every run, once the snapshot is older than its patience. */
@@ -209,9 +178,9 @@ static bool is_blocked(const struct cx_thread *thread) {
 }
 
 static bool has_fallen_asleep(const struct cx_thread *thread) {
-  const struct queue *queue = thread->sleep->queue;
+  const struct cx_queue *queue = thread->sleep->queue;
   if (thread->place != CX_IN_PROGRAM) return false;
-  if (queue) return count_waiters(queue) > queue->sleepers;
+  if (queue) return cx_queue_count(queue) > queue->sleepers;
   /* It may be blocked in a page fault on its way there. */
   return is_blocked(thread) && cx_wait_of(thread->id).call.number == thread->wait.call.number;
 }
@@ -219,18 +188,19 @@ static bool has_fallen_asleep(const struct cx_thread *thread) {
 /* A run that has held the thread may have changed its futex, and be about to wake it. So the word
  * gets its old value until the thread is back in its wait. Returns the run's. */
 static uint32_t turn_back(uint32_t *word, uint32_t old) {
-  if (!cx_noted(CX_NOTE_DISTURBED) || !cx_is_readable((uintptr_t)word)) return old;
+  if (!cx_is_readable((uintptr_t)word)) return old;
   uint32_t now = *word;
   if (now == old || cx_sys(getcpu, word, NULL) < 0) return old; /* which tries a write */
   *word = old;
   return now;
 }
 
-static void put_to_sleep(struct cx_thread *thread) {
+static void put_to_sleep(struct cx_thread *thread, bool was_held) {
   struct cx_sleep *sleep = thread->sleep;
-  struct queue *queue = sleep->queue;
+  struct cx_queue *queue = sleep->queue;
   struct cx_patience patience = {0};
-  uint32_t old = thread->wait.call.arg[2], now = queue ? turn_back(queue->word, old) : old;
+  uint32_t old = thread->wait.call.arg[2];
+  uint32_t now = was_held && queue ? turn_back(queue->word, old) : old;
   renew(sleep);
   cx_release(thread);
   while (!(sleep->has_begun = has_fallen_asleep(thread)) && cx_give_way(&patience, LONG_SLEEP / 2))
@@ -242,18 +212,18 @@ static void put_to_sleep(struct cx_thread *thread) {
 }
 
 /* The sleepers first, and in order, so that a run cannot wake one that is not asleep yet. */
-void cx_release_all(void) {
+void cx_release_all(bool were_held) {
   CX_EACH_THREAD(thread) {
-    struct queue *queue = thread->sleep->queue;
+    struct cx_queue *queue = thread->sleep->queue;
     if (!is_sleeper(thread)) continue;
     if (thread->place != CX_PARKED) {
       if (queue) queue->passed++;
       continue;
     }
-    if (queue) rotate(queue);
-    put_to_sleep(thread);
+    if (queue) cx_queue_rotate(queue);
+    put_to_sleep(thread, were_held);
   }
-  CX_EACH_THREAD(thread) rotate(&thread->sleep->own_queue);
+  CX_EACH_THREAD(thread) cx_queue_rotate(&thread->sleep->own_queue);
   CX_EACH_THREAD(thread) {
     if (thread->place != CX_PARKED) continue;
     thread->earlier_nanos = cpu_nanos(thread) - thread->sleep->first_nanos;
@@ -266,8 +236,8 @@ void cx_release_all(void) {
 
 void cx_count_sleepers(void) {
   CX_EACH_THREAD(thread) {
-    struct queue *queue = &thread->sleep->own_queue;
-    if (queue->sleepers) queue->counted = count_waiters(queue);
+    struct cx_queue *queue = &thread->sleep->own_queue;
+    if (queue->sleepers) queue->counted = cx_queue_count(queue);
   }
 }
 

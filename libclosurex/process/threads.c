@@ -82,7 +82,7 @@ static void new_run(void) {
     cx_alarm_set();
   } else if (cx_kept_threads()) {
     cx_note(CX_NOTE_THREAD);
-    cx_release_all();
+    cx_release_all(false);
   }
 }
 
@@ -106,7 +106,7 @@ bool cx_threads_are_parked(void) {
 void cx_threads_catch_up(void) {
   if (!cx_kept_threads()) return;
   cx_note(CX_NOTE_THREAD | CX_NOTE_DISTURBED);
-  cx_release_all();
+  cx_release_all(true);
 }
 
 bool cx_threads_need_restoring(bool stops_all) {

@@ -20,7 +20,10 @@ enum {
   FILE_AGE_MICROS = 100000, /* how far the input file's times may lag */
 };
 
+enum source { FROM_FILE, FROM_SHARED_MEMORY, FROM_CONNECTION, FROM_ELSEWHERE };
+
 struct sealing {
+  enum source source;
   struct cx_input input;
   int64_t file_is_good_until;
   uint64_t traps; /* before this run */
@@ -28,15 +31,19 @@ struct sealing {
 
 static struct seal_account *account(void) { return &server()->plan->seals; }
 
+/* How a sealed run would get its input. */
+static enum source find_source(void) {
+  if (daemon_is_wanted()) return cx_daemon_may_be_sealed() ? FROM_CONNECTION : FROM_ELSEWHERE;
+  if (input_is_copied()) return input_has_one_way_in() ? FROM_FILE : FROM_ELSEWHERE;
+  return input_map() && plan()->awaits_loop && cx_uses(CX_QUIET_RUNS) ? FROM_SHARED_MEMORY
+                                                                      : FROM_ELSEWHERE;
+}
+
 void sealing_prepare(void) {
-  bool has_no_file =
-      input_map() && !input_is_copied() && plan()->awaits_loop && cx_uses(CX_QUIET_RUNS);
-  bool is_possible = daemon_is_wanted()
-                         ? cx_daemon_may_be_sealed()
-                         : has_no_file || (input_is_copied() && input_has_one_way_in());
-  if (!is_possible || !cx_sealed_prepare()) return;
-  server()->sealing = cx_allocate(sizeof *server()->sealing, false);
-  if (server()->sealing) server()->sealing->input.has_no_file = has_no_file || daemon_is_wanted();
+  enum source source = find_source();
+  if (source == FROM_ELSEWHERE || !cx_sealed_prepare()) return;
+  struct sealing *self = server()->sealing = cx_allocate(sizeof *self, false);
+  if (self) *self = (struct sealing){source, .input.has_no_file = source != FROM_FILE};
   if (!account()->next_pause)
     *account() = (struct seal_account){.credit = FIRST_CREDIT, .next_pause = FIRST_PAUSE};
 }
@@ -51,8 +58,8 @@ struct cx_input *sealing_offer(void) {
     return NULL;
   }
   self->traps = cx_counters()->trapped_calls;
-  if (daemon_is_wanted()) return &self->input;
-  if (self->input.has_no_file) return input_deliver() < 0 ? NULL : &self->input;
+  if (self->source == FROM_CONNECTION) return &self->input;
+  if (self->source == FROM_SHARED_MEMORY) return input_deliver() < 0 ? NULL : &self->input;
   int64_t now = cx_micros();
   if (now > self->file_is_good_until) {
     if (input_deliver() < 0 || !input_identify(&self->input.file)) return NULL;
@@ -64,13 +71,17 @@ struct cx_input *sealing_offer(void) {
 
 static int64_t gain_of_run(const struct sealing *self, int spared) {
   int64_t threads = (int64_t)cx_kept_threads();
-  if (daemon_is_wanted()) return spared < 0 ? -WASTED_BY_A_CONNECTION : SAVED_BY_A_CONNECTION;
-  if (spared < 0)
-    return -WASTED_BY_A_BREAK - !self->input.has_no_file * WASTED_BY_ITS_FILE -
-           threads * WASTED_BY_A_THREAD;
-  if (!self->input.has_no_file) return SAVED_BY_A_RUN + spared + threads * SAVED_BY_A_THREAD;
-  return (cx_run_was_quiet() ? SAVED_BY_QUIET : -SAVED_BY_QUIET / 2) + threads * SAVED_BY_A_THREAD -
-         (int64_t)(cx_counters()->trapped_calls - self->traps) * WASTED_BY_A_TRAP;
+  int64_t saved = threads * SAVED_BY_A_THREAD;
+  int64_t wasted = WASTED_BY_A_BREAK + threads * WASTED_BY_A_THREAD;
+  switch (self->source) {
+  case FROM_FILE:
+    return spared < 0 ? -wasted - WASTED_BY_ITS_FILE : saved + SAVED_BY_A_RUN + spared;
+  case FROM_SHARED_MEMORY:
+    if (spared < 0) return -wasted;
+    return saved + (cx_run_was_quiet() ? SAVED_BY_QUIET : -SAVED_BY_QUIET / 2) -
+           (int64_t)(cx_counters()->trapped_calls - self->traps) * WASTED_BY_A_TRAP;
+  default: return spared < 0 ? -WASTED_BY_A_CONNECTION : SAVED_BY_A_CONNECTION;
+  }
 }
 
 void sealing_account(void) {

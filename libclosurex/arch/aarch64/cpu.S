@@ -2,20 +2,9 @@
 #include <asm/unistd.h>
 
 #include "libclosurex/arch/gate.h"
+#include "libclosurex/arch/symbols.inc"
 
 #define SIGINFO_SIZE 128 /* which lies just below a signal frame */
-
-.macro label name
-  .globl \name
-  .hidden \name
-\name:
-.endm
-
-.macro function name
-  .p2align 4
-  .type \name, %function
-  label \name
-.endm
 
 /* With ldp or stp: the registers that a function call keeps, in 160 bytes at the stack pointer. */
 .macro each_kept move

@@ -2,19 +2,8 @@
 #include <asm/unistd.h>
 
 #include "libclosurex/arch/gate.h"
+#include "libclosurex/arch/symbols.inc"
 #include "libclosurex/arch/x86_64/frame.h"
-
-.macro label name
-  .globl \name
-  .hidden \name
-\name:
-.endm
-
-.macro function name
-  .p2align 4
-  .type \name, @function
-  label \name
-.endm
 
 .macro push_all registers:vararg
   .irp register, \registers

@@ -68,9 +68,8 @@ bool cx_session_advance(void) {
 
 /* Loopback nearly always delivers at once. To block would be to look idle. */
 static bool await(long fd, short events) {
-  struct pollfd wanted = {(int)fd, events, 0};
   for (int64_t start = cx_micros(); cx_micros() - start < PATIENCE_MICROS; cx_sys(sched_yield))
-    if (cx_sys(ppoll, &wanted, 1, &(struct timespec){0}, NULL, 0) > 0) return true;
+    if (cx_poll_one(fd, events, 0)) return true;
   return false;
 }
 
@@ -80,11 +79,7 @@ static bool accept_again(const struct cx_connection *self) {
   long made = await(self->listener, POLLIN) ? cx_sys(accept4, self->listener, NULL, NULL,
                                                      flags | (session->status_flags & O_NONBLOCK))
                                             : -1;
-  if (made < 0) return false;
-  if (made != number) {
-    cx_sys(dup3, made, number, flags);
-    cx_sys(close, made);
-  }
+  if (cx_move_fd(made, number, flags) < 0) return false;
   if (cx_files()) cx_files()->real |= 1U << number;
   for (size_t i = 0; i < CX_KEPT_OPTIONS; i++)
     if (session->options[i] != self->like.options[i])

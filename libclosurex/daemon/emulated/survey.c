@@ -20,17 +20,15 @@ static int option(long fd, int level, int name) {
   return value;
 }
 
-static bool gets_input(long fd, long micros) {
-  struct pollfd wanted = {(int)fd, POLLIN | POLLPRI | POLLRDHUP, 0};
-  return cx_sys(ppoll, &wanted, 1, (&(struct timespec){0, 1000 * micros}), NULL, 0) != 0;
+static bool gets_input(long fd, int micros) {
+  return cx_poll_one(fd, POLLIN | POLLPRI | POLLRDHUP, micros / 1000);
 }
 
 static bool has_input(long fd) { return gets_input(fd, 0); }
 
 static bool is_epoll_set(int fd) {
-  char path[40], link[40] = "";
-  cx_format(path, "/proc/self/fd/%d", fd);
-  cx_read_link(path, link, sizeof link);
+  char link[40];
+  cx_read_fd_link(fd, link, sizeof link);
   return cx_equal(link, "anon_inode:[eventpoll]");
 }
 

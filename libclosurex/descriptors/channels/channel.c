@@ -1,12 +1,6 @@
 /* What every kind of channel needs. */
 #include "libclosurex/descriptors/channels/channel.h"
 
-short cx_poll_one(long fd, short events, int millis) {
-  struct pollfd wanted = {(int)fd, events, 0};
-  while (cx_sys(poll, &wanted, 1, millis) == -EINTR) continue;
-  return wanted.revents;
-}
-
 struct cx_channel *cx_channel_add(int fd, enum cx_channel_kind kind) {
   struct cx_channels *all = cx_state()->channels;
   if (!all->scratch) all->scratch = cx_allocate(CX_LONGEST_CHUNK, false);
@@ -34,9 +28,7 @@ long cx_channel_info(struct cx_channel *channel, void (*visit)(const char *, voi
 
 /* The number is in use, by the last run's object, so `made` is another. */
 bool cx_channel_place(const struct cx_channel *channel, long made) {
-  bool placed =
-      made >= 0 && cx_sys(dup3, made, channel->fd, channel->closes_on_exec ? O_CLOEXEC : 0) >= 0;
-  if (made >= 0) cx_sys(close, made);
+  bool placed = cx_move_fd(made, channel->fd, channel->closes_on_exec) >= 0;
   if (placed)
     cx_sys(fcntl, channel->fd, F_SETFL, channel->status_flags);
   else

@@ -114,8 +114,6 @@ long cx_channel_info(struct cx_channel *channel, void (*visit)(const char *line,
 
 /* Moves the new descriptor `made`, which may be -errno, to the channel's number. */
 bool cx_channel_place(const struct cx_channel *channel, long made);
-/* The events that hold within `millis`, of those asked for and those that poll always gives. */
-short cx_poll_one(long fd, short events, int millis);
 
 /* ---- complaints.c ---- */
 

@@ -84,9 +84,8 @@ static void find_original(struct cx_channel *channel) {
 }
 
 static enum cx_channel_kind kind_of(int fd) {
-  char path[40], link[40] = "";
-  cx_format(path, "/proc/self/fd/%d", fd);
-  cx_read_link(path, link, sizeof link);
+  char link[40];
+  cx_read_fd_link(fd, link, sizeof link);
   for (size_t i = 0; i < CX_COUNT(kinds); i++)
     if (kinds[i].link && cx_after(link, kinds[i].link)) return i;
   return CX_LEFT_ALONE;

@@ -18,18 +18,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "words.h"
+
 #define SHOW(call) show(#call, call)
 
-static char **words, way_to_wait = 'p', way_to_read = 'm';
+static char way_to_wait = 'p', way_to_read = 'm';
 static int listener, client = -1, set, idle_pipe[2], is_stream, has_started, room = 64, total;
 static struct sockaddr_storage peer;
 static socklen_t peer_size;
-
-static int has(const char *word) {
-  for (char **at = words + 2; *at; at++)
-    if (!strcmp(*at, word)) return 1;
-  return 0;
-}
 
 static long show(const char *what, long result) {
   char line[200];

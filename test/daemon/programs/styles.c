@@ -27,19 +27,14 @@
 #include <unistd.h>
 
 #include "../../state/cases/assembly-call.h"
+#include "words.h"
 
 enum { NOBODY = 65534, MOST_CLIENTS = 4 };
 
-static char **words, *volatile hoard;
+static char *volatile hoard;
 static int listener, own_lines, *lines = &own_lines, notifier;
 static struct sockaddr_storage own;
 static socklen_t own_size;
-
-static int has(const char *word) {
-  for (char **at = words + 2; *at; at++)
-    if (!strcmp(*at, word)) return 1;
-  return 0;
-}
 
 static void need(int holds, const char *what) {
   if (!holds) perror(what), exit(3);
