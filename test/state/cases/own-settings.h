@@ -4,8 +4,8 @@
 
 #include "case.h"
 
-static timer_t own_timer = (timer_t)5;
-static int own_file;
+static timer_t own_timer;
+static int own_file, has_timer;
 
 static void make_own_setting(void) {
   sigset_t set;
@@ -14,7 +14,7 @@ static void make_own_setting(void) {
   sigemptyset(&set);
   sigaddset(&set, SIGUSR1);
   if (is("alarm")) alarm(1000);
-  if (is("timer")) timer_create(CLOCK_MONOTONIC, NULL, &own_timer);
+  if (is("timer")) has_timer = timer_create(CLOCK_MONOTONIC, NULL, &own_timer) == 0;
   if (is("lock")) fcntl(own_file, F_SETLK, &(struct flock){F_RDLCK});
   if (is("memory-lock")) mlock(filled_pages(1, 1), PAGE);
   if (is("pending")) sigprocmask(SIG_BLOCK, &set, NULL), raise(SIGUSR1);
@@ -39,7 +39,7 @@ static void show_own_settings(void) {
   prctl(PR_GET_PDEATHSIG, &death_signal);
   prctl(PR_GET_CHILD_SUBREAPER, &is_reaper);
   SHOW(alarm(0) > 0);
-  SHOW(timer_gettime(own_timer, &(struct itimerspec){0}));
+  SHOW(has_timer && timer_gettime(own_timer, &(struct itimerspec){0}) == 0);
   SHOW(holds_lock());
   SHOW(process_status("VmLck:"));
   SHOW(sigismember(&pending, SIGUSR1));

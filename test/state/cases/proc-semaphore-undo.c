@@ -8,7 +8,7 @@
 static int semaphore;
 
 // The set outlives its users, so a detached process removes it when the last of them has gone.
-static void remove_later(void) {
+UNCOUNTED static void uncounted_remove_later(void) {
   int ends[2];
   MUST(pipe(ends) == 0);
   if (fork()) return;
@@ -22,7 +22,7 @@ static void remove_later(void) {
 BEFORE_MAIN {
   semaphore = semget(IPC_PRIVATE, 1, 0600);
   semctl(semaphore, 0, SETVAL, 5);
-  remove_later();
+  uncounted_remove_later();
 }
 
 int main(void) {

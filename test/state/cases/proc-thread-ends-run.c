@@ -5,9 +5,7 @@
 // outcomes: 'exit 5' 'signal SIGSEGV' 'exit 0' 'exit 0'
 // expect: in-place crash exit|in-place in-place
 // flags: -pthread
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "case.h"
 
 static pthread_t main_thread;
 int c, runs;
@@ -22,13 +20,18 @@ static void *work(void *unused) {
   return NULL;
 }
 
-int main(void) {
+// The thread may end the run before this has got far.
+UNCOUNTED static int uncounted_start_thread(void) {
   pthread_t thread;
+  pthread_create(&thread, NULL, work, NULL);
+  if (c == 'o') pthread_exit(NULL);
+  return pthread_join(thread, NULL);
+}
+
+int main(void) {
   c = getchar();
   printf("run %d\n", runs++);
   atexit(goodbye);
   main_thread = pthread_self();
-  pthread_create(&thread, NULL, work, NULL);
-  if (c == 'o') pthread_exit(NULL);
-  return pthread_join(thread, NULL);
+  return uncounted_start_thread();
 }

@@ -8,13 +8,13 @@
 UNCOUNTED static void *uncounted_wait_for_ever(void *unused) { return pause(), NULL; }
 
 int main(void) {
-  timer_t timer = (timer_t)5;
+  timer_t timer;
   struct flock lock = {F_WRLCK};
   char *page = filled_pages(1, 'p');
   int file = open("/proc/self/exe", O_RDONLY);
   word = getenv("VARIANT");
   if (is("alarm")) alarm(1000);
-  if (is("timer")) timer_create(CLOCK_MONOTONIC, NULL, &timer);
+  int has_timer = is("timer") && timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0;
   if (is("lock")) MUST(fcntl(file, F_SETLK, &(struct flock){F_RDLCK}) == 0);
   if (is("memory-lock")) mlock(page, PAGE);
   if (is("no-fork")) madvise(page, PAGE, MADV_DONTFORK);
@@ -23,7 +23,7 @@ int main(void) {
   if (is("thread")) pthread_create(&(pthread_t){0}, NULL, uncounted_wait_for_ever, NULL);
   getchar();
   SHOW(alarm(0) > 0);
-  SHOW(timer_gettime(timer, &(struct itimerspec){0}));
+  SHOW(has_timer && timer_gettime(timer, &(struct itimerspec){0}) == 0);
   SHOW(fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_pid == getpid());
   SHOW(process_status("VmLck:"));
   SHOW(page[0]);
