@@ -1,9 +1,12 @@
 """`closurex send`, against a line server in this process."""
 
 import contextlib
+import os
 import select
 import socket
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -86,3 +89,42 @@ def test_second_connection_to_a_daemon_that_lives(tmp_path):
 
 def test_daemon_must_be_running(tmp_path):
     assert_refused(send(tmp_path, "unix:s", b"a\n"), "cannot connect to unix:s", "Start the daemon")
+
+
+def test_slow_daemon_gets_no_broken_pipe_and_no_other_connection(tmp_path):
+    def answer_late():
+        with listener.accept()[0] as client:
+            time.sleep(0.5)
+            for piece in b"one", b"two":
+                client.send(piece)
+                time.sleep(0.05)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        answer = pool.submit(answer_late)
+        done = send(tmp_path, f"tcp:{listener.getsockname()[1]}", b"a\n")
+        answer.result()
+        assert not select.select([listener], [], [], 0)[0]
+    assert done.returncode == 0 and "two" in done.stdout
+
+
+@pytest.mark.parametrize("name", ["path", "abstract", "padded"])
+def test_daemon_with_a_full_queue_still_listens(tmp_path, name):
+    word = f"closurex test {os.getpid()} {name}"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind({"path": str(tmp_path / "s"), "abstract": f"\0{word}",
+                       "padded": f"\0{word}".ljust(108, "\0")}[name])
+        listener.listen(0)
+        done = send(tmp_path, "unix:s" if name == "path" else f"unix:@{word}", b"a\n")
+        with listener.accept()[0] as client:
+            assert (done.returncode, client.recv(10)) == (0, b"a\n")
+
+
+def test_daemon_on_another_address_is_not_taken_for_reached(tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.2", 0))
+        assert_refused(send(tmp_path, f"udp:{listener.getsockname()[1]}", b"a\n"), "127.0.0.1")
+
+
+def test_input_must_be_a_file(tmp_path):
+    assert_refused(closurex("send", "--connect", "unix:s", "/dev/null", cwd=tmp_path),
+                   "must be a regular file")

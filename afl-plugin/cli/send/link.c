@@ -3,10 +3,12 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include "afl-plugin/cli/common/alloc.h"
+#include "afl-plugin/cli/send/tables.h"
 
 enum { CONNECT_SECONDS = 5 };
 
@@ -29,29 +31,23 @@ static bool try_address(struct link *link, int type, const void *address, sockle
   return link->fd >= 0;
 }
 
-static bool open_unix(struct link *link, const char *path) {
-  static const int types[] = {SOCK_STREAM, SOCK_SEQPACKET, SOCK_DGRAM};
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  memcpy(address.sun_path, path, strlen(path) + 1);
-  if (*path == '@') address.sun_path[0] = '\0';
-  socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path));
-  for (size_t i = 0; i < COUNT_OF(types); i++)
-    if (try_address(link, types[i], &address, size)) return true;
-  if (errno == EPROTOTYPE) errno = ECONNREFUSED;
-  return false;
+static socklen_t name_socket(struct sockaddr_un *address, const char *path) {
+  *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+  memcpy(address->sun_path, path, strlen(path) + 1);
+  if (*path == '@') address->sun_path[0] = '\0';
+  return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path));
 }
 
-// Connecting a UDP socket always succeeds, and a datagram sent to find out would be a message.
-static bool is_in_udp_table(const char *path, unsigned port) {
-  FILE *table = fopen(path, "re");
-  char line[512];
-  bool found = false;
-  while (table && !found && fgets(line, sizeof line, table)) {
-    const char *address = strchr(line, ':'), *colon = address ? strchr(address + 1, ':') : NULL;
-    found = colon && strtoul(colon + 1, NULL, 16) == port;
+static bool open_unix(struct link *link, const char *path) {
+  static const int types[] = {SOCK_STREAM, SOCK_SEQPACKET, SOCK_DGRAM};
+  struct sockaddr_un address;
+  socklen_t size = name_socket(&address, path);
+  if (*path == '@') size += (socklen_t)MAX(abstract_padding(path), 0);
+  for (size_t i = 0; i < COUNT_OF(types); i++) {
+    if (try_address(link, types[i], &address, size)) return true;
+    if (errno != (*path == '@' ? ECONNREFUSED : EPROTOTYPE)) break;
   }
-  if (table) fclose(table);
-  return found;
+  return false;
 }
 
 bool link_open(struct link *link, const struct connect_address *address) {
@@ -60,23 +56,23 @@ bool link_open(struct link *link, const struct connect_address *address) {
   struct sockaddr_in four = {AF_INET, port, {htonl(INADDR_LOOPBACK)}, {0}};
   struct sockaddr_in6 six = {
       .sin6_family = AF_INET6, .sin6_port = port, .sin6_addr = in6addr_loopback};
-  if (address->kind == CONNECT_UDP && is_in_udp_table("/proc/net/udp", address->port))
-    return try_address(link, SOCK_DGRAM, &four, sizeof four);
-  if (address->kind == CONNECT_UDP && is_in_udp_table("/proc/net/udp6", address->port))
-    return try_address(link, SOCK_DGRAM, &six, sizeof six);
+  int type = address->kind == CONNECT_UDP ? SOCK_DGRAM : SOCK_STREAM;
+  int family = loopback_family(address);
+  if (family == AF_INET) return try_address(link, type, &four, sizeof four);
+  if (family == AF_INET6) return try_address(link, type, &six, sizeof six);
   link->fd = -1;
   errno = ECONNREFUSED;
-  if (address->kind == CONNECT_UDP) return false;
-  if (try_address(link, SOCK_STREAM, &four, sizeof four)) return true;
-  int error = errno;
-  bool is_open = try_address(link, SOCK_STREAM, &six, sizeof six);
-  errno = error;
-  return is_open;
+  return false;
 }
 
+// A datagram socket that connects to a path disturbs nobody, whatever type is bound there.
 bool is_listening(const struct connect_address *address) {
+  if (address->kind != CONNECT_UNIX) return loopback_family(address) != AF_UNSPEC;
+  if (*address->path == '@') return abstract_padding(address->path) >= 0;
   struct link link;
-  bool is_open = link_open(&link, address);
+  struct sockaddr_un name;
+  socklen_t size = name_socket(&name, address->path);
+  bool is_bound = try_address(&link, SOCK_DGRAM, &name, size) || errno == EPROTOTYPE;
   link_close(&link);
-  return is_open || errno == EINPROGRESS || errno == EAGAIN; // its queue is full
+  return is_bound;
 }

@@ -9,10 +9,10 @@ struct link {
   bool is_datagram;
 };
 
-// Tries 127.0.0.1 and then ::1, or each type of Unix socket. The cause of a failure is in errno.
+// To 127.0.0.1 or else ::1, or to any type of Unix socket. The cause of a failure is in errno.
 bool link_open(struct link *link, const struct connect_address *address);
 void link_close(struct link *link);
-// Whether anything is bound to the address. It sends no data.
+// Whether anything is bound to the address. The daemon does not notice the question.
 bool is_listening(const struct connect_address *address);
 
 #endif

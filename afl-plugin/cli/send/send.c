@@ -130,13 +130,20 @@ static int converse(struct session *session, const uint8_t *input, size_t size) 
       send_message(session, input + frame.start, frame.end - frame.start);
   }
   int hang_ups = session->hang_ups;
-  for (struct link *link = session->links; link < session->links + CONNECT_MOST_CONNECTIONS;
-       link++) {
+  for (struct link *link = session->links; link < session->links + CONNECT_MOST_CONNECTIONS; link++)
     if (link->fd >= 0 && !link->is_datagram && shutdown(link->fd, SHUT_WR) == 0)
       take_replies(session, NULL);
-    link_close(link);
-  }
   return hang_ups;
+}
+
+// A sanitizer's report takes a while. The links stay open, or a late reply could raise SIGPIPE.
+static bool survives(struct session *session) {
+  int64_t deadline = now_ms() + (int64_t)WAITS_FOR_DEATH * session->wait;
+  while (is_listening(&session->protocol.address)) {
+    if (now_ms() >= deadline) return true;
+    take_replies(session, NULL);
+  }
+  return false;
 }
 
 int send_main(int argc, char **argv) {
@@ -146,17 +153,17 @@ int send_main(int argc, char **argv) {
   const char *name = session.protocol.address_text;
   size_t size = 0;
   char *input = read_file(argv[optind], LONGEST_INPUT, &size);
-  if (!input) fail("cannot read the input %s: %s", argv[optind], strerror(errno));
+  if (!input)
+    fail("cannot read the input %s: %s", argv[optind],
+         errno == EINVAL ? "it must be a regular file" : strerror(errno));
   for (int i = 0; i < CONNECT_MOST_CONNECTIONS; i++) session.links[i].fd = -1;
   if (!link_open(&session.links[0], address))
     fail("cannot connect to %s on this machine: %s. Start the daemon first, without "
-         "CLOSUREX_CONNECT, and have it listen on loopback.",
+         "CLOSUREX_CONNECT, and have it listen on 127.0.0.1 or ::1.",
          name, strerror(errno));
   int hang_ups = converse(&session, (const uint8_t *)input, size);
   free(input);
-  bool is_alive = is_listening(address);
-  if (is_alive) poll(NULL, 0, WAITS_FOR_DEATH * session.wait); // a sanitizer's report takes a while
-  if (!is_alive || !is_listening(address)) {
+  if (!survives(&session)) {
     print_line("The daemon no longer listens on %s.", name);
     return STATUS_GONE;
   }
