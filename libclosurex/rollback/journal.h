@@ -100,6 +100,8 @@ long cx_copy_range(long to, uint64_t to_offset, long from, uint64_t from_offset,
 
 /* ---- undo.c ---- */
 
+/* Negative, -errno, if this system would not let undoing find any file. */
+long cx_undo_probe(void);
 /* Undoes the entries above `floor`, and removes them. After an error, `entry` is where it stopped.
  */
 long cx_journal_undo(struct cx_journal *journal, uint64_t floor, struct cx_entry *entry);

@@ -172,6 +172,7 @@ static struct cx_outcome begin(void) {
   void *room = cx_allocate(CX_LEDGER_SIZE, true);
   self->shared = cx_allocate(cx_page_up(sizeof *self->shared), true);
   CX_TRY(cx_need_memory(room && self->shared));
+  CX_TRY(cx_need("openat2", cx_undo_probe()));
   self->journal.tell = self->settings.tell;
   long result = cx_journals_find(self->settings.folder, self->root);
   if (result == 0) CX_TRY(cx_rollback_recover(self->root, self->settings.tell));

@@ -34,6 +34,12 @@ static struct spot find(const char *path) {
   return spot;
 }
 
+long cx_undo_probe(void) {
+  long folder = find("/").folder;
+  if (folder >= 0) cx_sys(close, folder);
+  return folder;
+}
+
 static bool is_gone(const struct spot *spot) {
   return spot->folder == -ENOENT || spot->folder == -ENOTDIR || spot->folder == -ELOOP;
 }

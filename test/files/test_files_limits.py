@@ -1,5 +1,6 @@
 """What cannot be journalled is refused aloud, and no file is lost to it."""
 
+import errno
 import os
 import subprocess
 import time
@@ -39,6 +40,16 @@ def test_a_file_with_two_names_needs_a_journal_on_its_file_system(folder, far_jo
     with serve(program(), folder, far_journals) as server:
         assert results(server.run(step(UNLINK, "twin") + step(UNLINK, "a"))) == [-16, 0]
         assert "set CLOSUREX_JOURNAL" in server.final_stats()["files_refusal"]
+    assert listing(folder) == before
+
+
+def test_nothing_runs_where_undoing_would_be_forbidden(folder, journals):
+    before = listing(folder)
+    deny = cached_program(paths.TESTS / "state/programs/deny.c", "-lseccomp", compiler="gcc")
+    done = subprocess.run([deny, str(errno.EPERM), "openat2", "--", program()], cwd=folder,
+                          input=step(OVERWRITE, "a"), capture_output=True,
+                          env=os.environ | settings(journals))
+    assert done.returncode == 78 and b"openat2" in done.stderr and b"seccomp" in done.stderr
     assert listing(folder) == before
 
 
