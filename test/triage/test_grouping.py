@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.build import CPU
 from support.sandbox import needs_sandbox
 from triage_support import (FIVE_BUGS, Triage, add_crashes, build, campaign, closurex, contents,
                             crashing_inputs, manifest_of)
@@ -94,6 +95,15 @@ def test_different_aborts_in_one_function_are_different_bugs(tmp_path, endings):
     out = campaign(tmp_path, [endings], [b"one assertion", b"another assertion", b"free"])
     assert [bug["kind"] for bug in Triage(out).bugs] == [
         "assertion-failure", "assertion-failure", "heap-corruption"]
+
+
+@pytest.mark.skipif(CPU != "aarch64", reason="only aarch64 signs return addresses")
+def test_stacks_with_signed_return_addresses(tmp_path):
+    build("five_bugs.c", tmp_path / "five_bugs", "-mbranch-protection=pac-ret", reference=True)
+    triage = Triage(campaign(tmp_path, ["./five_bugs"], crashing_inputs("NA", 2)))
+    assert_one_bundle_each(triage, "NA")
+    for bundle in triage.bundles():
+        assert "main" in manifest_of(bundle)["crash"]["signature"]
 
 
 def test_minimising_does_not_drift_to_another_bug(tmp_path, endings):

@@ -1,6 +1,6 @@
-// The registers of a stopped, traced thread. This is all that triage knows about a CPU. Except on
-// x86-64 and aarch64, a jump through a bad pointer gets no stack, and a hang is placed by sampling
-// alone.
+// The registers of a stopped, traced thread. With attach.c, this is all that triage knows about a
+// CPU. Except on x86-64 and aarch64, a jump through a bad pointer gets no stack, and a hang is
+// placed by sampling alone.
 #ifndef CLOSUREX_TRIAGE_CPU_H
 #define CLOSUREX_TRIAGE_CPU_H
 

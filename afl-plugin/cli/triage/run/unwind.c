@@ -9,6 +9,7 @@
 #include <sys/ptrace.h>
 
 #include "afl-plugin/cli/triage/crash/symbols.h"
+#include "afl-plugin/cli/triage/run/attach.h"
 #include "afl-plugin/cli/triage/run/cpu.h"
 #include "afl-plugin/cli/triage/values.h"
 
@@ -60,10 +61,11 @@ json_t *stack_of(pid_t pid, pid_t tid, struct callers *callers) {
   static const Dwfl_Callbacks callbacks = {.find_elf = find_elf,
                                            .find_debuginfo = no_separate_debug_info};
   struct walk walk = {json_array(), callers};
+  struct attachment attachment = {.tid = tid};
   callers->count = 0;
   Dwfl *session = dwfl_begin(&callbacks);
   if (session && dwfl_linux_proc_report(session, tid) == 0 &&
-      dwfl_report_end(session, NULL, NULL) == 0 && dwfl_linux_proc_attach(session, pid, true) == 0)
+      dwfl_report_end(session, NULL, NULL) == 0 && attach_unwinder(session, pid, &attachment))
     dwfl_getthread_frames(session, tid, add_frame, &walk);
   dwfl_end(session);
   return walk.stack;
