@@ -1,5 +1,5 @@
 /* dlsym would need dlopen to name a library, which allocates and makes the linker warn about every
- * static executable. So this reads the headers and the GNU hash table itself. */
+ * static executable. So this reads the headers and the hash tables itself. */
 #include <link.h>
 #include <sys/auxv.h>
 
@@ -56,6 +56,13 @@ bool cx_knows_libc(void) {
   return __register_atfork && (__closurex_static_libc || find_loaded("/libc.so.6"));
 }
 
+bool cx_libc_has_threads(void) {
+  enum { MERGED_IN = 34 };
+  const char *(*version)(void) = (void *)cx_libc_symbol("gnu_get_libc_version");
+  const char *minor = version ? cx_after(version(), "2.") : NULL;
+  return (minor ? cx_parse(&minor, 10) : __GLIBC_MINOR__) >= MERGED_IN;
+}
+
 struct cx_library cx_vdso(void) {
   return cx_library_at((const void *)getauxval(AT_SYSINFO_EHDR));
 }
@@ -100,21 +107,36 @@ static uintptr_t address_of(const struct cx_library *library, const Elf64_Sym *s
   return is_resolver ? ((uintptr_t(*)(void))address)() : address;
 }
 
-uintptr_t cx_function_in(const struct cx_library *library, const char *name) {
-  const struct hash_table *hashes = table(library, DT_GNU_HASH);
+/* 0 unless the symbol at that index is the current definition of the name. */
+static uintptr_t try_symbol(const struct cx_library *library, uint32_t index, const char *name) {
   const Elf64_Sym *symbols = table(library, DT_SYMTAB);
   const char *names = table(library, DT_STRTAB);
   const Elf64_Versym *versions = table(library, DT_VERSYM);
-  if (!hashes || !symbols || !names) return 0;
+  if (!symbols || !names || symbols[index].st_shndx == SHN_UNDEF ||
+      (versions && versions[index] & HIDDEN_VERSION))
+    return 0;
+  return cx_equal(names + symbols[index].st_name, name) ? address_of(library, &symbols[index]) : 0;
+}
+
+/* The vDSO of an older arm64 kernel has only the older table, whose second word counts symbols. */
+static uintptr_t try_every_symbol(const struct cx_library *library, const char *name) {
+  const uint32_t *counts = table(library, DT_HASH);
+  uintptr_t found = 0;
+  for (uint32_t index = 1; counts && index < counts[1] && !found; index++)
+    found = try_symbol(library, index, name);
+  return found;
+}
+
+uintptr_t cx_function_in(const struct cx_library *library, const char *name) {
+  const struct hash_table *hashes = table(library, DT_GNU_HASH);
+  if (!hashes) return try_every_symbol(library, name);
   uint32_t hash = 5381;
   for (const char *letter = name; *letter; letter++) hash = hash * 33 + (uint8_t)*letter;
   const uint32_t *buckets = (const uint32_t *)(hashes->filter + hashes->filter_words);
   const uint32_t *chains = buckets + hashes->bucket_count;
   for (uint32_t index = buckets[hash % hashes->bucket_count]; index; index++) {
-    bool is_outdated = versions && versions[index] & HIDDEN_VERSION;
-    if (!is_outdated && cx_equal(names + symbols[index].st_name, name))
-      return address_of(library, &symbols[index]);
-    if (chains[index - hashes->first_symbol] & 1) break;
+    uintptr_t found = try_symbol(library, index, name);
+    if (found || chains[index - hashes->first_symbol] & 1) return found;
   }
   return 0;
 }

@@ -23,6 +23,9 @@ struct cx_library cx_library_at(const void *header);
 struct cx_library cx_libc(void);
 /* Before glibc 2.34 it has the threads, and its own copies of many wrappers. Otherwise empty. */
 struct cx_library cx_libpthread(void);
+/* Whether the glibc in use is 2.34 or later. A static one is taken for the one we were built with.
+ */
+bool cx_libc_has_threads(void);
 /* Whether libc is glibc, and linked in a way that lets us look into it. */
 bool cx_knows_libc(void);
 /* The address of one of libc-names.h in libc or its loader; 0 if there is none. */

@@ -13,7 +13,7 @@
 #else
 #define PARKING_SIZE (64 * CX_GIB)
 #endif
-#define DISTANCE (512 * CX_GIB)
+#define DISTANCE CX_MIN(512 * CX_GIB, CX_USER_END / 4) /* some kernels have just 39 bits */
 #define GATE_ROOM (128 * CX_MIB)
 #define STACK_SIZE (128 * 1024UL)
 #define POOL_SIZE (64 * 1024UL)

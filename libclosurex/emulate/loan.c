@@ -109,9 +109,8 @@ static bool change_mask(struct cx_loan *loan, const unsigned long *arg) {
 /* Sanitizers ask before every call that does not return. */
 static bool change_stack(struct cx_loan *loan, const unsigned long *arg) {
   stack_t old = loan->lent.stack, wanted = arg[0] ? *(const stack_t *)arg[0] : old;
-  if (cx_program_is_on(old) ||
-      (arg[0] && wanted.ss_flags != SS_DISABLE &&
-       (wanted.ss_flags || wanted.ss_size < AMPLE_SIGNAL_STACK)))
+  if (cx_program_is_on(old) || (arg[0] && wanted.ss_flags != SS_DISABLE &&
+                                (wanted.ss_flags || wanted.ss_size < AMPLE_SIGNAL_STACK)))
     return false;
   if (arg[1]) *(stack_t *)arg[1] = old;
   if (arg[0]) cx_note(CX_NOTE_SIGNAL_STACK);

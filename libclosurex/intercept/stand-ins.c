@@ -116,6 +116,8 @@ typedef int timed_function(word, word, word, word);
 
 enum awaited { MUTEX, JOIN, OTHER };
 
+static bool compares_deadlines;
+
 /* For these an older glibc compares the deadline with the clock itself, and gets the seeded one. So
  * it is only asked to try, with a deadline that is long past, until the real one has come. */
 static int keep_trying(timed_function *original, word *arg, int place, enum awaited awaited,
@@ -140,7 +142,7 @@ static int wait_until(timed_function *original, word *arg, int place, enum await
   const struct timespec *given = (const void *)arg[place];
   struct timespec real, deadline = given ? *given : (struct timespec){0};
   arg[place] = (word)cx_seed_real_deadline(given, &real);
-  if (!__GLIBC_PREREQ(2, 34) && awaited != OTHER && arg[place] == (word)&real)
+  if (compares_deadlines && awaited != OTHER && arg[place] == (word)&real)
     return keep_trying(original, arg, place, awaited, &deadline);
   int result = original(arg[0], arg[1], arg[2], arg[3]);
   if ((result < 0 ? errno : result) == ETIMEDOUT && arg[place] == (word)&real)
@@ -178,6 +180,7 @@ long cx_seed_install(uint64_t seed) {
     uintptr_t stand_in, original;
   } functions[] = {CX_SEEDED_FUNCTIONS(PLAIN_ROW) CX_TIMED_FUNCTIONS(TIMED_ROW)};
   struct cx_library threads = cx_libpthread();
+  compares_deadlines = !cx_libc_has_threads();
   cx_seed_begin(seed);
   long result = redirect((uintptr_t)sanitizer_clock, (uintptr_t)real_clock, 0);
   for (size_t i = 0; i < CX_COUNT(functions) && result == 0; i++) {

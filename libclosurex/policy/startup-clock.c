@@ -50,11 +50,19 @@ static int tell_coarse_clock(clockid_t clock, struct timespec *now) {
   return 0;
 }
 
+/* Directly, or by way of clock_gettime(). The CPU may have signed that one's return address. */
+static bool is_called_from(const ucontext_t *frame, struct cx_range function) {
+  const uintptr_t *saved = CX_FRAME_RECORD(frame) + 1;
+  return CX_FRAME_CALLER(frame) - function.start < cx_size(function) ||
+         ((uintptr_t)saved % sizeof *saved == 0 && cx_is_readable((uintptr_t)saved) &&
+          *saved % CX_USER_END - function.start < cx_size(function));
+}
+
 bool cx_startup_serve_fault(ucontext_t *frame) {
   const struct cx_clocks *clocks = cx_state()->clocks;
   struct cx_range asker = clocks->asker;
   if (!clocks->time || CX_FRAME_PC(frame) != clocks->time ||
-      (asker.end && CX_FRAME_CALLER(frame) - asker.start >= cx_size(asker)))
+      (asker.end && !is_called_from(frame, asker)))
     return false;
   CX_FRAME_PC(frame) = asker.end ? (uintptr_t)tell_coarse_clock : (uintptr_t)tell_second;
   return true;

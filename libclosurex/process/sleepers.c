@@ -10,8 +10,8 @@ enum { LONG_SLEEP = 80000, RENEWED_AFTER_SHARE = 8, MOST_HELD_FILES = 128 };
 
 struct cx_sleep {
   struct cx_queue *queue, own_queue; /* the first sleeper's is everyone's */
-  int64_t micros;                 /* how long the wait had left; 0 unless it is a plain sleep */
-  struct timespec *deadline;      /* in the program's memory, if the wait has one */
+  int64_t micros;                    /* how long the wait had left; 0 unless it is a plain sleep */
+  struct timespec *deadline;         /* in the program's memory, if the wait has one */
   clockid_t clock;
   int file; /* its /proc/self/task/ID/stat, or -1 */
   bool has_begun;

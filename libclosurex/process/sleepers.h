@@ -12,8 +12,8 @@ bool cx_sleep_prepare(struct cx_thread *thread);
 /* In microseconds: 0 if one's length is unknown, and -1 if some thread may not wait at all. */
 int64_t cx_shortest_wait(void);
 #define CX_FOREVER (INT64_MAX / 4)
-/* Releases those that are parked. Long sleepers are asleep when it returns. `were_held`: the run has
- * already begun without them. */
+/* Releases those that are parked. Long sleepers are asleep when it returns. `were_held`: the run
+ * has already begun without them. */
 void cx_release_all(bool were_held);
 
 /* What can show that a thread has not stayed asleep, or will soon wake; the cheapest first. It has

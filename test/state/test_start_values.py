@@ -23,6 +23,17 @@ def test_a_time_limit_that_start_up_began_counts_only_this_run(clock, program, t
             time.sleep(0.005)
 
 
+@needs_on("late-snapshot")
+def test_a_start_up_that_asks_for_the_second_is_skipped_within_that_second(program, tmp_path):
+    with ForkServer(program("start-values"), ["time"], tmp_path,
+                    {"CLOSUREX_SNAPSHOT": "late"}) as server:
+        first = int(server.run(b"0").stdout)
+        wait_for(lambda: time.time() > first + 1.1, "the next second")
+        assert first < int(server.run(b"0").stdout) <= time.time()
+        stats = server.final_stats()
+    assert "clock" not in stats["snapshot_reason"] and int(stats["snapshots"]) > 1
+
+
 @pytest.mark.parametrize("source", ["getrandom", "urandom"])
 def test_each_run_has_random_bytes_of_its_own(source, program, tmp_path):
     with ForkServer(program("start-values"), [source, "50000"], tmp_path) as server:

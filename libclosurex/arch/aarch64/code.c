@@ -184,7 +184,16 @@ bool cx_find_site(struct cx_site *site, uintptr_t end) {
   return false;
 }
 
+/* From glibc 2.41, one function tests whether the thread is cancelled and then makes any call. A
+ * later cancellation takes effect only if its signal finds the thread inside that function. */
+static bool tests_for_cancellation(uintptr_t at) {
+  return word_at(at) == 0xb9400000 /* ldr w0, [x0] */ &&
+         IS(word_at(at + WORD), 0xfff8001f, 0x37180000); /* tbnz w0, #3 */
+}
+
 bool cx_confirm_site(const struct cx_site *site, uintptr_t function, uintptr_t end) {
+  if (tests_for_cancellation(function + (word_at(function) == LANDING_PAD ? WORD : 0)))
+    return false;
   for (uintptr_t at = function; at < end; at += WORD)
     if (may_set(word_at(at), X16) || may_set(word_at(at), X17)) return false;
   return site->call < end;

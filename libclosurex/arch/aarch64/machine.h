@@ -70,6 +70,8 @@ static inline uint32_t cx_key_rights(void) { __builtin_trap(); }
 #define CX_FRAME_SP(frame) (*(uintptr_t *)&(frame)->uc_mcontext.sp)
 /* At a function's first instruction. */
 #define CX_FRAME_CALLER(frame) ((uintptr_t)(frame)->uc_mcontext.regs[30])
+/* The frame pointer, at which lie the previous one and a return address. */
+#define CX_FRAME_RECORD(frame) ((const uintptr_t *)(frame)->uc_mcontext.regs[29])
 #define CX_FRAME_ARG(frame, index) (*(long long *)&(frame)->uc_mcontext.regs[index])
 /* The registers that a function call keeps. */
 #define CX_FRAME_KEPT(frame, index) CX_FRAME_ARG(frame, 19 + (index))

@@ -67,6 +67,8 @@ static inline uint32_t cx_key_rights(void) {
 #define CX_FRAME_SP(frame) (*(uintptr_t *)&(frame)->uc_mcontext.gregs[REG_RSP])
 /* At a function's first instruction. */
 #define CX_FRAME_CALLER(frame) (*(const uintptr_t *)CX_FRAME_SP(frame))
+/* The frame pointer, at which lie the previous one and a return address. */
+#define CX_FRAME_RECORD(frame) ((const uintptr_t *)(frame)->uc_mcontext.gregs[REG_RBP])
 #define CX_FRAME_ARG(frame, index)                                                                 \
   ((frame)->uc_mcontext.gregs[(int[]){REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9}[index]])
 /* The registers that a function call keeps. */

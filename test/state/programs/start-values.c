@@ -23,6 +23,7 @@ static unsigned long take(void) {
   unsigned long long value = 0;
   if (is("getrandom")) getrandom(&value, sizeof value, 0);
   if (is("urandom")) read(open("/dev/urandom", O_RDONLY), &value, sizeof value);
+  if (is("time")) value = time(NULL);
   if (is("rdtsc")) value = cpu_ticks();
   if (is("clock-monotonic")) clock_gettime(CLOCK_MONOTONIC, &now);
   if (is("clock-call")) syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
