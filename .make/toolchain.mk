@@ -29,8 +29,8 @@ need-compiler:
 	@: $(call need,afl-clang-fast,afl++,$(AFL_COMPILER))
 	@: $(if $(afl_if_old),$(error $(AFL_COMPILER) is AFL++ $(firstword $(afl_if_old)), but ClosureX \
 	    needs 4.04c or later: build a newer one and give its folder as AFL_PATH))
-	@: $(if $(LLVM_MAJOR),,$(error $(AFL_COMPILER) was built without LLVM: \
-	    rebuild it with LLVM or install the Debian package afl++))
+	@: $(if $(LLVM_MAJOR),,$(error $(AFL_COMPILER) is the original AFL, or an AFL++ that was \
+	    built without LLVM: build AFL++ with LLVM or install the Debian package afl++))
 	@: $(call need_tool,$(firstword $(CC)),clang-$(LLVM_MAJOR))
 	@: $(call need_tool,$(OBJCOPY),binutils)
 	@: $(call need_header,stdio.h,libc6-dev)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.forkserver import ForkServer
+from support.forkserver import ForkServer, OtherFuzzer
 from support.stats import read_stats
 from support.twins import (COUNT, MAIN, PROGRAMS, assert_project_results, assert_same_runs,
                            build_twins, has_runtime, run)
@@ -49,3 +49,10 @@ def test_with_musl_runs_are_right_and_forked_aloud(with_musl, tmp_path):
 def test_with_musl_a_setting_that_needs_glibc_is_refused(name, with_musl):
     said = run(with_musl[1], env={name: "100"}, status=78).stderr
     assert name in said and "glibc" in said
+
+
+def test_with_musl_a_named_input_file_is_not_called_wrong(with_musl, tmp_path):
+    settings = {"CLOSUREX_INPUT_FILE": ".cur_input"}
+    with OtherFuzzer(with_musl[1], ["@@"], tmp_path, settings) as server:
+        server.run(b"a")
+        assert "not glibc" in server.stderr() and "INPUT_FILE" not in server.stderr()

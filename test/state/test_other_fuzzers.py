@@ -1,13 +1,12 @@
 """A fuzzer that only speaks the protocol gets the late snapshot and stats through settings."""
 
 import json
-import os
 import subprocess
 
 import pytest
 
 from support import paths
-from support.forkserver import ForkServer, ProtocolError
+from support.forkserver import ForkServer, OtherFuzzer, ProtocolError
 from support.stats import read_stats
 from support.switches import needs_on
 
@@ -16,21 +15,6 @@ from .sequences import observed
 INPUTS = [bytes([step, 7, step + 1, 200 - step]) * (1 + step % 5) for step in range(0, 120, 3)]
 SETTINGS = {"CLOSUREX_INPUT_FILE": ".cur_input", "CLOSUREX_OUT_DIR": "stats",
             "CLOSUREX_SNAPSHOT": "late"}
-
-
-class OtherFuzzer(ForkServer):
-    """Like LibAFL's ForkserverExecutor, it names no folder and rewrites one file in place."""
-
-    def _environment(self, binary, extra):
-        environment = super()._environment(binary, extra)
-        del environment["__AFL_OUT_DIR"]
-        return environment
-
-    def _deliver(self, data):
-        assert not self.by_shmem
-        os.pwrite(self.input_fd, data, 0)
-        os.ftruncate(self.input_fd, len(data))
-        os.lseek(self.input_fd, 0, os.SEEK_SET)
 
 
 def play(binary, args, folder, env):

@@ -290,3 +290,18 @@ def describe(status: int) -> str:
     if os.WIFSIGNALED(status):
         return f"signal {SIGNAL_NAMES[os.WTERMSIG(status)]}"
     return "exit 0" if os.WIFSTOPPED(status) else f"exit {os.WEXITSTATUS(status)}"
+
+
+class OtherFuzzer(ForkServer):
+    """Like LibAFL's ForkserverExecutor, it names no folder and rewrites one file in place."""
+
+    def _environment(self, binary: Path, extra: dict[str, str]) -> dict[str, str]:
+        environment = super()._environment(binary, extra)
+        del environment["__AFL_OUT_DIR"]
+        return environment
+
+    def _deliver(self, data: bytes) -> None:
+        assert not self.by_shmem
+        os.pwrite(self.input_fd, data, 0)
+        os.ftruncate(self.input_fd, len(data))
+        os.lseek(self.input_fd, 0, os.SEEK_SET)

@@ -108,7 +108,8 @@ static void check_named_places(const struct settings *settings) {
       cx_exit_now(EXIT_BAD_SETTING);
     }
   }
-  if (fuzzer->named_input && !input_name_fits(fuzzer))
+  /* Another libc does not show us the arguments, and its runs repeat the start-up anyway. */
+  if (fuzzer->named_input && *fuzzer->arguments && !input_name_fits(fuzzer))
     log_message(
         settings,
         PREFIX
