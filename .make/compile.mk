@@ -1,6 +1,6 @@
 # Flags and rules that all parts share. A part adds its own flags through PART_FLAGS.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
