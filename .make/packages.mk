@@ -15,7 +15,8 @@ PACKAGES.test := $(PACKAGES.build) \
     libglib2.0-dev $(if $(shell command -v rustc),,rustc) \
     bubblewrap gnuplot-nox strace
 PACKAGES.test-systems := $(PACKAGES.test) debootstrap iproute2 munge openssl procps slurm-wlm \
-    binutils-aarch64-linux-gnu qemu-system-arm libc6-dev-riscv64-cross python3-seccomp xz-utils \
+    binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu bc bison flex qemu-system-arm \
+    libc6-dev-riscv64-cross python3-seccomp xz-utils \
     kmod qemu-system-x86 $(if $(wildcard /boot/vmlinuz-*),,linux-image-amd64)
 PACKAGES.unstable := $(PACKAGES.build) libclang-rt-LLVM-dev llvm-LLVM python3-pytest \
     python3-pytest-xdist libseccomp-dev bubblewrap procps strace

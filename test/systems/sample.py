@@ -6,6 +6,7 @@ from state.case import all_names
 
 OTHERS = ["test/state/test_storm.py", "test/state/test_hooks.py",
           "test/systems/inside/campaign.py"]
+SIZES = ["-n0", "--brief", "--storm-runs=120"]  # for an emulator
 
 
 def sample(every: int, first: int = 0) -> list[str]:

@@ -6,13 +6,22 @@ import subprocess
 import pytest
 
 from inner import run_suite
-from sample import sample
+from sample import SIZES, sample
 from support import paths
 
 MACHINE = paths.TESTS / "systems" / "arm64"
 FOLDER = paths.ROOT / "libclosurex" / "arch" / "aarch64"
-PAGES = {"arm64": 4096, "arm64-16k": 16384}
-EVERY = 16
+NEWEST = ["--cpu", "max,pauth-impdef=on,sve-max-vq=2", "--libc", "trixie"]
+# The options for each, and what it says of its pages, its kernel and its glibc.
+MACHINES = {
+    "4k": ([], "4096 6.12 2.36"),
+    "16k": (["--kernel", "arm64-16k"], "16384 6.12 2.36"),
+    "64k": (["--kernel", "arm64-64k"], "65536 6.12 2.36"),
+    "39-bit": (["--kernel", "arm64-39bit", "--cpu", "cortex-a72"], "4096 6.12 2.36"),
+    "older-kernel": (["--release", "bookworm"], "4096 6.1 2.36"),
+    "newest-cpu": (NEWEST, "4096 6.12 2.41")}
+DESCRIBE = ("echo $(getconf PAGESIZE; uname -r | cut -d. -f-2; "
+            "getconf GNU_LIBC_VERSION | cut -d' ' -f2)")
 
 
 def test_each_lacked_call_that_the_runtime_makes_has_a_successor():
@@ -27,15 +36,25 @@ def test_each_lacked_call_that_the_runtime_makes_has_a_successor():
     assert made <= set(re.findall(r"case SYS_(\w+):", (FOLDER / "successors.c").read_text()))
 
 
-@pytest.mark.parametrize("kernel", PAGES)
-def test_the_cases_the_storm_and_a_campaign(kernel):
-    """Each kernel gets other cases."""
-    first = list(PAGES).index(kernel) * EVERY // len(PAGES)
-    results = run_suite(*sample(EVERY, first), "-n0", "--storm-runs=200",
-                        launcher=[MACHINE, "--kernel", kernel, "sh", "-c",
-                                  'getconf PAGESIZE; "$@"', "-"])
+@pytest.mark.parametrize("machine", MACHINES)
+def test_the_cases_the_storm_and_a_campaign(machine, request):
+    """Each machine gets other cases."""
+    every, (options, description) = request.config.getoption("--every"), MACHINES[machine]
+    first = list(MACHINES).index(machine) * every // len(MACHINES)
+    results = run_suite(*sample(every, first), *SIZES,
+                        launcher=[MACHINE, *options, "sh", "-c", f'{DESCRIBE}; "$@"', "-"])
     results.check_passed()
-    assert results.output.startswith(f"{PAGES[kernel]}\n")
+    assert results.output.startswith(f"{description}\n")
+
+
+def test_start_up_reads_clocks_through_an_older_vdso():
+    run_suite("test/state/test_start_values.py", "-n0", "-k", "time_limit or second",
+              launcher=[MACHINE, "--release", "bookworm"]).check_passed()
+
+
+def test_triage_on_a_cpu_that_signs_return_addresses():
+    run_suite("test/triage/test_grouping.py", "-n0", "-k", "signed",
+              launcher=[MACHINE, *NEWEST]).check_passed()
 
 
 def test_daemons_files_and_triage():

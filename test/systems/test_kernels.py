@@ -5,13 +5,12 @@ import subprocess
 import pytest
 
 from inner import run_suite
-from sample import sample
+from sample import SIZES, sample
 from support import paths
 
 KERNEL = paths.TESTS / "systems" / "kernel"
 VERSIONS = {"bullseye": "5.10.", "bookworm": "6.1.", "trixie": "6.12.", "unstable": ""}
 WITH_SWAP = "bookworm"  # which has no PAGEMAP_SCAN
-SIZES = ["-n0", "--brief", "--storm-runs=120"]
 
 
 def test_the_machine_has_its_own_kernel_and_reports_failure(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from inner import run_suite
 from sample import sample
 from support import paths
+from support.build import compile_program
 
 SYSTEMS = paths.TESTS / "systems"
 BUILDER = SYSTEMS / "builder"
@@ -31,6 +32,18 @@ def test_the_cases():
 def test_what_looks_into_libc():
     run_suite("test/state/test_sealed.py", "test/daemon/test_seed.py", "test/builds/test_libcs.py",
               launcher=[BUILDER]).check_passed()
+
+
+def test_a_target_that_is_linked_here_against_that_glibc_keeps_seeded_deadlines(tmp_path):
+    system = subprocess.check_output([SYSTEMS / "unpack", "bullseye", "--system", "amd64",
+                                      "libc6-dev", "libgcc-10-dev"], text=True).strip()
+    libraries = f"{system}/lib/x86_64-linux-gnu"
+    target = compile_program(paths.TESTS / "daemon/programs/deadlines.c", tmp_path / "target",
+                             f"--sysroot={system}", f"{libraries}/libpthread.so.0",
+                             f"-Wl,-rpath={libraries},--dynamic-linker={libraries}/ld-2.31.so")
+    done = subprocess.run([target], input=b"w", stdout=subprocess.PIPE, timeout=60,
+                          env={"CLOSUREX_SEED": "1"})
+    assert done.stdout.count(b"expired:1") == 15
 
 
 @pytest.mark.parametrize("project", ["cjson", "libcbor"])
