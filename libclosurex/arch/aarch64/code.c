@@ -261,10 +261,14 @@ void cx_frame_divert(ucontext_t *frame, struct cx_diversion *room) {
     CX_FRAME_PC(frame) = (uintptr_t)cx_gate;
 }
 
+/* The frame may still say that the gate has just jumped, and then a CPU that checks branch targets
+ * would want a landing pad in the middle of libc. */
 enum cx_return cx_frame_come_back(ucontext_t *frame, const struct cx_diversion *room) {
+  enum { BRANCH_TYPE = 3 << 10 };
   uintptr_t past = CX_FRAME_PC(frame) - (uintptr_t)cx_second_trap;
   if (past > CX_SYSCALL_LENGTH) return CX_NOT_BACK;
   CX_FRAME_PC(frame) = room->call + past;
+  frame->uc_mcontext.pstate &= ~BRANCH_TYPE;
   CX_FRAME_ARG(frame, X16) = (long)room->registers[0];
   CX_FRAME_ARG(frame, X17) = (long)room->registers[1];
   return past ? CX_BACK_SERVED : CX_BACK_UNSERVED;
