@@ -7,7 +7,8 @@
 int main(void) {
   pid_t *id = NULL;
   read_word();
-  for (pid_t *at = (pid_t *)pthread_self(); !id && at < (pid_t *)pthread_self() + 256; at++)
+  // In steps of two, since the upper half of a pointer can equal a small pid.
+  for (pid_t *at = (pid_t *)pthread_self(); !id && at < (pid_t *)pthread_self() + 256; at += 2)
     if (*at == getpid()) id = at;
   MUST(id);
   if (is("smash")) *id = 0x41414141;
