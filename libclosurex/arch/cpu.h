@@ -185,7 +185,8 @@ bool cx_has_room_for(struct cx_code jump);
 /* Code for any address that does what `lost` did, then jumps past it. Empty if there is none. */
 struct cx_code cx_move_prologue(struct cx_code lost);
 
-/* An instruction just before a system call's own, which a jump to the gate can replace. */
+/* An instruction that leads straight to a system call's own, which a jump to the gate can replace.
+ */
 struct cx_site {
   uintptr_t start, call;
   long number;    /* -1 if only known at run time */

@@ -11,7 +11,7 @@
    CX_SETS_OPTION | CX_DISTURBS | CX_STARTS_TASK | CX_ENDS_TASK | CX_CHANGES_FILE |                \
    CX_MARKS_FILE | CX_LASTING)
 
-enum { STUB_AREA = 768 * CX_STUB_SIZE, LONGEST_PATTERN = 64 };
+enum { STUB_AREA = 768 * CX_STUB_SIZE, LONGEST_PATTERN = 128 };
 
 static bool is_retried(long number) {
   uint32_t effects = cx_row_effects(number);

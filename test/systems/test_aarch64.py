@@ -52,16 +52,17 @@ def test_start_up_reads_clocks_through_an_older_vdso():
               launcher=[MACHINE, "--release", "bookworm"]).check_passed()
 
 
-def test_triage_on_a_cpu_that_signs_return_addresses():
-    run_suite("test/triage/test_grouping.py", "-n0", "-k", "signed",
+def test_cancellable_calls_are_hooked_in_a_newer_glibc():
+    run_suite("test/state/test_cases.py", "-n0", "-k", "proc-atfork-random",
               launcher=[MACHINE, *NEWEST]).check_passed()
 
 
-def test_daemons_files_and_triage():
+@pytest.mark.parametrize("machine", ["64k", "newest-cpu"])
+def test_daemons_files_and_triage(machine):
     run_suite("test/daemon/test_connect.py", "test/daemon/test_seed.py",
               "test/files/test_files_recovery.py", "test/triage/test_grouping.py", "-n0", "-k",
-              "every_style or deadline or next_start or different_aborts",
-              launcher=[MACHINE]).check_passed()
+              "every_style or deadline or next_start or different_aborts or signed",
+              launcher=[MACHINE, *MACHINES[machine][0]]).check_passed()
 
 
 def test_the_demo_in_a_fresh_checkout():

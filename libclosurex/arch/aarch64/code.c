@@ -19,7 +19,7 @@ typedef uint32_t instruction;
 #define IS(word, mask, value) (((word) & (mask)) == (value))
 
 enum { WORD = sizeof(instruction), FAR_JUMP = 4 * WORD, X16 = 16, X17, LINK = 30 };
-enum { NUMBER_IS_NEAR = 12, MOST_NUMBER = 0xfff };
+enum { NUMBER_IS_NEAR = 12, BRANCH_IS_NEAR = 32, MOST_NUMBER = 0xfff };
 
 static instruction word_at(uintptr_t address) { return *(const instruction *)address; }
 
@@ -174,12 +174,21 @@ static long likely_number(uintptr_t call) {
   return -1;
 }
 
+/* From glibc 2.41, a program with one thread makes read, write, open and every other cancellable
+ * call with one instruction that only branches lead to. The first of them is the usual way. */
+static uintptr_t first_branch_to(uintptr_t call) {
+  for (uintptr_t at = call - (uintptr_t)BRANCH_IS_NEAR * WORD; at < call; at += WORD)
+    if (branch_at(at).target == call && branch_at(at).opposite) return at;
+  return 0;
+}
+
 bool cx_find_site(struct cx_site *site, uintptr_t end) {
   for (site->call = (site->call + WORD) & -WORD; site->call + WORD <= end; site->call += WORD) {
-    site->start = site->call - WORD;
-    if (word_at(site->call) != CX_SYSCALL_CODE || !is_movable(word_at(site->start))) continue;
-    site->number = likely_number(site->call);
-    return true;
+    if (word_at(site->call) != CX_SYSCALL_CODE) continue;
+    bool is_straight = is_movable(word_at(site->call - WORD));
+    site->start = is_straight ? site->call - WORD : first_branch_to(site->call);
+    site->number = is_straight ? likely_number(site->call) : -1;
+    if (site->start) return true;
   }
   return false;
 }
@@ -204,13 +213,15 @@ bool cx_confirm_site(const struct cx_site *site, uintptr_t function, uintptr_t e
  * x16. */
 struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
                               uintptr_t gate) {
+  enum { NOT_TAKEN = 6 };
   struct cx_code stub = {.address = address};
-  put(&stub, word_at(site->start));
+  instruction opposite = branch_at(site->start).opposite;
+  put(&stub, opposite ? opposite | ahead(NOT_TAKEN) : word_at(site->start));
   put(&stub, ADDRESS | ahead(3) | X17);
   put(&stub, LOAD_NEARBY | ahead(words_to(&stub, gate)) | X16);
   put(&stub, JUMP_TO_X16);
   bool reaches = true;
-  if (retried && site->number <= MOST_NUMBER) {
+  if (retried && !opposite && site->number <= MOST_NUMBER) {
     put(&stub, JUMP | 2);                         /* not served */
     reaches = put_jump(&stub, site->call + WORD); /* served */
     put(&stub, 0xaa0003f0);                       /* mov x16, x0 */
@@ -222,7 +233,8 @@ struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_
     put(&stub, 0xaa1003e0); /* mov x0, x16 */
     put_jump(&stub, address + WORD);
   } else {
-    reaches = put_jump(&stub, site->call) && put_jump(&stub, site->call + WORD);
+    reaches = put_jump(&stub, site->call) && put_jump(&stub, site->call + WORD) &&
+              (!opposite || put_jump(&stub, site->start + WORD));
   }
   return reaches ? stub : (struct cx_code){0};
 }

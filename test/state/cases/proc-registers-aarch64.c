@@ -20,7 +20,8 @@ int main(void) {
   if (is("flags")) __asm__ volatile("msr fpsr, %0" : : "r"(0x1fUL));
   if (!is("pointer")) return 0;
   char *pointer = __builtin_thread_pointer();
-  memcpy(elsewhere, pointer - 2048, 2048 + 128);
-  __asm__ volatile("msr tpidr_el0, %0" : : "r"((char *)elsewhere + 2048));
+  size_t below = pointer - (char *)pthread_self();
+  memcpy(elsewhere, pointer - below, below + 128);
+  __asm__ volatile("msr tpidr_el0, %0" : : "r"((char *)elsewhere + below));
   _exit(0);
 }
