@@ -91,6 +91,13 @@ def test_left_alone(build, tmp_path, flags, data, env):
     assert ("has started a child process" in stats.get("warm_up_obstacle", "")) == (data == b"c")
 
 
+def test_a_trial_that_comes_to_nothing_prints_nothing(build, tmp_path):
+    with ForkServer(build("lazy.c", *DRIVER), [], tmp_path) as server:
+        calibrate(server, b"s")
+        assert len(server.run(b"q").stdout.splitlines()) == 1
+        assert int(server.final_stats()["snapshots"]) > 1
+
+
 def test_snapshot_holds_a_thread_that_the_warm_up_started(build, tmp_path):
     with ForkServer(build("lazy.c", *DRIVER), [], tmp_path) as server:
         warm_up(server, b"t")

@@ -39,6 +39,7 @@ void warm_up_prepare(void) {
                        : "the fuzzer does not take this program for one");
   if (!self) return;
   self->is_choosing = self->is_watching = chooses;
+  for (size_t i = 0; i < CX_COUNT(self->outputs); i++) cx_sys(fstat, 1 + i, &self->outputs[i]);
   if (settings->warm_up) warm_set_load(&self->set, settings, &self->request);
 }
 
@@ -167,6 +168,16 @@ static bool find_input(const struct warm_up *self, unsigned index, struct bytes 
   return index < from_set + others;
 }
 
+/* What these errands print would pass for the output of the next run. */
+static void silence(const struct warm_up *self) {
+  if (self->errand != ERRAND_TRIAL && self->errand != ERRAND_COLD_ENTRY) return;
+  for (int fd = 1; fd <= (int)CX_COUNT(self->outputs); fd++) {
+    struct stat now = {0};
+    if (cx_sys(fstat, fd, &now) == 0 && cx_same_file(&now, &self->outputs[fd - 1]))
+      cx_move_fd(cx_open("/dev/null", O_RDWR), fd, false);
+  }
+}
+
 static bool go_unseen(struct warm_up *self, unsigned count) {
   enum child starting = CHILD_STARTING;
   if (plan()->child != CHILD_STARTING || cx_sys(getppid) != server()->origin) return false;
@@ -177,6 +188,7 @@ static bool go_unseen(struct warm_up *self, unsigned count) {
   if (!feed_look(&self->request)) warm_up_refuse("the fuzzer's input cannot be set aside");
   self->slowest = CX_MAX(self->slowest, self->candidate_micros);
   if (self->is_choosing) cx_rollback_end_start_up();
+  silence(self);
   return self->has_swapped = true;
 }
 

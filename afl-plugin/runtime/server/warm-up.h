@@ -42,6 +42,7 @@ struct warm_up {
   _Atomic int64_t deadline; /* of an unseen iteration, or 0 */
   bool has_swapped, has_finished, was_cut_off, is_unproven, has_grown;
   char obstacle[256];
+  struct stat outputs[2]; /* the standard output and error that the fuzzer gave */
 
   /* After a cold run that went well, the same input runs warm. */
   enum { PAIR_NONE, PAIR_AHEAD, PAIR_RUNNING } pair;
