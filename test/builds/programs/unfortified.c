@@ -1,6 +1,8 @@
 // What a fortified build of AFL++'s runtime takes from glibc, so that it links with musl.
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define WITH_ARGUMENTS(call)                                                                       \
   va_list arguments;                                                                               \
@@ -18,3 +20,20 @@ int __fprintf_chk(FILE *file, int level, const char *format, ...) {
 int __snprintf_chk(char *text, size_t size, int level, size_t room, const char *format, ...) {
   WITH_ARGUMENTS(vsnprintf(text, size, format, arguments));
 }
+
+int __vprintf_chk(int level, const char *format, va_list arguments) {
+  return vprintf(format, arguments);
+}
+
+int __vfprintf_chk(FILE *file, int level, const char *format, va_list arguments) {
+  return vfprintf(file, format, arguments);
+}
+
+int __vsnprintf_chk(char *text, size_t size, int level, size_t room, const char *format,
+                    va_list arguments) {
+  return vsnprintf(text, size, format, arguments);
+}
+
+ssize_t __read_chk(int fd, void *bytes, size_t size, size_t room) { return read(fd, bytes, size); }
+
+int __open_2(const char *path, int flags) { return open(path, flags); }
