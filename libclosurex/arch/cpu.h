@@ -197,8 +197,9 @@ struct cx_site {
 bool cx_find_site(struct cx_site *site, uintptr_t end);
 /* Whether it is really one, in the function that lies in [function, end). */
 bool cx_confirm_site(const struct cx_site *site, uintptr_t function, uintptr_t end);
-/* The site's stub, for `address`; `gate` holds cx_gate's address. Empty if either is too far. */
-struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
+/* The site's stub, for `address`; `gate` holds cx_gate's address. Empty if either is too far.
+ * `retried` is -1, or the number of a call that it is to make again after EINTR. */
+struct cx_code cx_encode_stub(const struct cx_site *site, long retried, uintptr_t address,
                               uintptr_t gate);
 /* Whether the code has the bytes of an instruction that draws random bits. */
 bool cx_may_draw_random_bits(const uint8_t *code, size_t size);

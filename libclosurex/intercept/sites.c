@@ -20,6 +20,12 @@ static bool is_retried(long number) {
          (effects & CX_NAMES_FILE && !(effects & CX_MAKES_FD));
 }
 
+/* From glibc 2.41, close shares one site with the calls that may wait. */
+static long retried_at(const struct cx_site *site) {
+  if (site->number < 0) return SYS_close;
+  return !site->runs_once && is_retried(site->number) ? site->number : -1;
+}
+
 static bool is_worth_hooking(long number) {
   uint32_t effects = cx_possible_effects(number);
   return number < 0 || number == SYS_futex || (cx_has_daemon() && effects == CX_WAITS) ||
@@ -38,12 +44,13 @@ static uintptr_t map_stub_area(const struct cx_library *libc) {
  * changed function can no longer be decoded. */
 void cx_sites_hook(const struct cx_library *libc) {
   uintptr_t area = map_stub_area(libc), gate = (uintptr_t)cx_gate;
-  uintptr_t starts[STUB_AREA / CX_STUB_SIZE];
+  uintptr_t starts[STUB_AREA / CX_STUB_SIZE]; /* 0 where a long stub goes on */
   size_t count = 1;
   if (!area || cx_patch_write(area, &gate, sizeof gate) < 0) return;
   long memory = cx_open("/proc/self/mem", O_RDWR);
   struct cx_site site = {.call = libc->code.start + LONGEST_PATTERN};
-  while (count < CX_COUNT(starts) && cx_find_site(&site, libc->code.end)) {
+  while (count + CX_CODE_SIZE / CX_STUB_SIZE < CX_COUNT(starts) &&
+         cx_find_site(&site, libc->code.end)) {
     struct cx_range function = cx_function_around(libc, site.start);
     uintptr_t place = area + count * CX_STUB_SIZE;
     if (!is_worth_hooking(site.number) || !function.start ||
@@ -51,11 +58,12 @@ void cx_sites_hook(const struct cx_library *libc) {
         cx_overlap((struct cx_range){site.call, site.call + 1},
                    (struct cx_range){(uintptr_t)cx_own_calls_start, (uintptr_t)cx_knock_end}))
       continue;
-    struct cx_code stub =
-        cx_encode_stub(&site, !site.runs_once && is_retried(site.number), place, area);
-    if (stub.size && cx_patch_through(memory, &stub) == 0) starts[count++] = site.start;
+    struct cx_code stub = cx_encode_stub(&site, retried_at(&site), place, area);
+    if (!stub.size || cx_patch_through(memory, &stub) < 0) continue;
+    for (size_t at = 0; at < stub.size; at += CX_STUB_SIZE) starts[count++] = at ? 0 : site.start;
   }
   while (--count) {
+    if (!starts[count]) continue;
     struct cx_code jump = cx_encode_jump(starts[count], area + count * CX_STUB_SIZE);
     if (jump.size == CX_NEAR_JUMP) cx_patch_through(memory, &jump);
   }

@@ -208,34 +208,47 @@ bool cx_confirm_site(const struct cx_site *site, uintptr_t function, uintptr_t e
   return site->call < end;
 }
 
+/* The gate comes back to the next instruction or, if it has served the call, to the one after. */
+static void put_way_to_gate(struct cx_code *stub, uintptr_t gate) {
+  put(stub, ADDRESS | ahead(3) | X17);
+  put(stub, LOAD_NEARBY | ahead(words_to(stub, gate)) | X16);
+  put(stub, JUMP_TO_X16);
+}
+
+/* The call overwrites the first argument, which meanwhile is kept in x16. */
+static bool put_retried_call(struct cx_code *stub, uintptr_t after, uintptr_t gate) {
+  uintptr_t start = stub->address + stub->size;
+  put_way_to_gate(stub, gate);
+  put(stub, JUMP | 2);
+  bool reaches = put_jump(stub, after);
+  put(stub, 0xaa0003f0); /* mov x16, x0 */
+  put(stub, CX_SYSCALL_CODE);
+  put(stub, 0x91000011 | EINTR << 10); /* add x17, x0, #EINTR */
+  put(stub, IF_NOT_ZERO | ahead(-4) | X17);
+  put(stub, 0xaa1003e0); /* mov x0, x16 */
+  return put_jump(stub, start) && reaches;
+}
+
 /* The `svc` stays where it is, for unwinders and for code that jumps straight to it. A retried call
- * has one of its own in the stub. That overwrites the first argument, which meanwhile is kept in
- * x16. */
-struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
+ * has one of its own in the stub. */
+struct cx_code cx_encode_stub(const struct cx_site *site, long retried, uintptr_t address,
                               uintptr_t gate) {
-  enum { NOT_TAKEN = 6 };
+  enum { RETRIED_CALL = 11 }; /* words */
   struct cx_code stub = {.address = address};
   instruction opposite = branch_at(site->start).opposite;
-  put(&stub, opposite ? opposite | ahead(NOT_TAKEN) : word_at(site->start));
-  put(&stub, ADDRESS | ahead(3) | X17);
-  put(&stub, LOAD_NEARBY | ahead(words_to(&stub, gate)) | X16);
-  put(&stub, JUMP_TO_X16);
   bool reaches = true;
-  if (retried && !opposite && site->number <= MOST_NUMBER) {
-    put(&stub, JUMP | 2);                         /* not served */
-    reaches = put_jump(&stub, site->call + WORD); /* served */
-    put(&stub, 0xaa0003f0);                       /* mov x16, x0 */
-    put(&stub, CX_SYSCALL_CODE);
-    put(&stub, 0x91000011 | EINTR << 10); /* add x17, x0, #EINTR */
-    put(&stub, IF_NOT_ZERO | ahead(-4) | X17);
-    put(&stub, 0xd1000111 | (instruction)site->number << 10); /* sub x17, x8, #NUMBER */
-    put(&stub, IF_NOT_ZERO | ahead(-6) | X17);
-    put(&stub, 0xaa1003e0); /* mov x0, x16 */
-    put_jump(&stub, address + WORD);
-  } else {
-    reaches = put_jump(&stub, site->call) && put_jump(&stub, site->call + WORD) &&
-              (!opposite || put_jump(&stub, site->start + WORD));
+  put(&stub, opposite ? opposite | ahead(2) : word_at(site->start));
+  if (opposite) {
+    put(&stub, JUMP | 2);
+    reaches = put_jump(&stub, site->start + WORD);
   }
+  if (retried >= 0 && retried <= MOST_NUMBER) {
+    put(&stub, 0xd1000111 | (instruction)retried << 10); /* sub x17, x8, #NUMBER */
+    put(&stub, IF_NOT_ZERO | ahead(1 + RETRIED_CALL) | X17);
+    reaches &= put_retried_call(&stub, site->call + WORD, gate);
+  }
+  put_way_to_gate(&stub, gate);
+  reaches &= put_jump(&stub, site->call) && put_jump(&stub, site->call + WORD);
   return reaches ? stub : (struct cx_code){0};
 }
 

@@ -23,7 +23,7 @@
 #define CX_PLACE_UNDER_MSAN 0x5000000000UL
 #endif
 
-enum { CX_CODE_SIZE = 128, CX_STUB_SIZE = 56, CX_NEAR_JUMP = 4, CX_KEPT_REGISTERS = 11 };
+enum { CX_CODE_SIZE = 128, CX_STUB_SIZE = 84, CX_NEAR_JUMP = 4, CX_KEPT_REGISTERS = 11 };
 /* No kernel has syscall user dispatch here, and cx_frame_divert() would not do for sealed runs: it
  * relies on a second trap, which a broken seal would not give. */
 enum { CX_FIRST_LACKED_CALL = 295, CX_LACKED_CALLS = 424 - 295, CX_CAN_DISPATCH = false };

@@ -87,6 +87,8 @@ struct cx_code cx_move_prologue(struct cx_code lost) {
 
 #define STARTS_WITH(code, bytes) (cx_common(code, bytes, sizeof(bytes) - 1) == sizeof(bytes) - 1)
 
+#define NUMBER_FROM_STACK "\x48\x8b\x44\x24" /* mov n(%rsp), %rax */
+
 /* From `load`, the last instruction that a jump can replace, if all up to the call can be moved. */
 static uintptr_t last_long_instruction(uintptr_t load, uintptr_t call) {
   uintptr_t at = load, last = 0;
@@ -134,10 +136,10 @@ static bool match_site(struct cx_site *site) {
     site->start -= 2;
     site->number = code[-1] | code[0] << 8;
   }
-  return site->number >= 0 || STARTS_WITH(code, "\x48\x8b\x44\x24") || /* mov n(%rsp), %rax */
-         STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") ||                  /* the end of syscall() */
-         STARTS_WITH(code, "\xbf\x9c\xff\xff\xff") ||                  /* mov $AT_FDCWD, %edi */
-         (code[0] == 0xbe && code[2] == 'T') || /* mov $TERMINAL_IOCTL, %esi */
+  return site->number >= 0 || STARTS_WITH(code, NUMBER_FROM_STACK) ||
+         STARTS_WITH(code, "\x4c\x8b\x4c\x24\x08") || /* the end of syscall() */
+         STARTS_WITH(code, "\xbf\x9c\xff\xff\xff") || /* mov $AT_FDCWD, %edi */
+         (code[0] == 0xbe && code[2] == 'T') ||       /* mov $TERMINAL_IOCTL, %esi */
          match_early_number(site);
 }
 
@@ -171,11 +173,17 @@ static bool put_old_read_preamble(struct cx_code *stub, const uint8_t *call) {
   return PUT_RELATIVE(stub, "\x0f\x85", (uintptr_t)(call + (int8_t)call[-1]), 0);
 }
 
+enum { TO_THE_GATE = 13, RETRY = 7 }; /* lengths */
+
+/* lea onward, %rcx; jmp *gate */
+static bool put_way_to_gate(struct cx_code *stub, uintptr_t onward, uintptr_t gate) {
+  return PUT_RELATIVE(stub, "\x48\x8d\x0d", onward, 0) && PUT_RELATIVE(stub, "\xff\x25", gate, 0);
+}
+
 /* The `syscall` stays where it is, for unwinders and for code that jumps straight to it. A retried
- * call has one of its own in the stub. */
-struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_t address,
+ * call has one of its own in the stub, which must load the number again. */
+struct cx_code cx_encode_stub(const struct cx_site *site, long retried, uintptr_t address,
                               uintptr_t gate) {
-  enum { TO_THE_GATE = 13, RETRY = 7 }; /* lengths */
   struct cx_code stub = {.address = address};
   bool reaches = true;
   size_t preamble = !site->runs_once ? site->call - site->start : 0;
@@ -185,11 +193,15 @@ struct cx_code cx_encode_stub(const struct cx_site *site, bool retried, uintptr_
     reaches = put_old_read_preamble(&stub, (const uint8_t *)site->call);
   else
     put(&stub, (const void *)site->start, site->call - site->start);
-  uintptr_t onward = retried ? address + stub.size + TO_THE_GATE : site->call;
-  /* lea ..., %rcx; jmp *gate */
-  reaches &= PUT_RELATIVE(&stub, "\x48\x8d\x0d", onward, 0);
-  reaches &= PUT_RELATIVE(&stub, "\xff\x25", gate, 0);
-  if (retried) { /* syscall; cmp $-EINTR, %eax; je stub; jmp back */
+  if (site->number < 0 && !STARTS_WITH((const void *)site->start, NUMBER_FROM_STACK)) retried = -1;
+  if (site->number < 0 && retried >= 0) { /* cmp $NUMBER, %eax; je past the plain way */
+    put(&stub, "\x3d", 1);
+    put(&stub, &retried, sizeof(int32_t));
+    put(&stub, (uint8_t[]){0x74, TO_THE_GATE}, 2);
+  }
+  if (site->number < 0 || retried < 0) reaches &= put_way_to_gate(&stub, site->call, gate);
+  if (retried >= 0) { /* syscall; cmp $-EINTR, %eax; je stub; jmp back */
+    reaches &= put_way_to_gate(&stub, address + stub.size + TO_THE_GATE, gate);
     put(&stub, (uint8_t[RETRY]){0x0f, 0x05, 0x83, 0xf8, -EINTR, 0x74, -(stub.size + RETRY)}, RETRY);
     reaches &= PUT_RELATIVE(&stub, "\xe9", site->call + CX_SYSCALL_LENGTH, 0);
   }
