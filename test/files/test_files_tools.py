@@ -11,6 +11,7 @@ from file_trees import (CHILD, CRASH, CREATE, OVERWRITE, RENAME, SHELL, UNLINK, 
 from support import paths
 from support.build import cached_program
 from support.fuzzer import fuzz
+from support.processes import wait_for
 from support.sandbox import needs_sandbox
 
 DAMAGE = (step(OVERWRITE, "a") + step(UNLINK, "b") + step(RENAME, "d", "two", CHILD)
@@ -78,6 +79,7 @@ def warnings_of(campaign):
 
 def test_status_suggests_rollback_to_a_program_that_finds_its_output(tmp_path):
     campaign = fuzz(tmp_path, [cached_program(PACKER), "@@"], execs=500)
+    wait_for(lambda: "files-left" in warnings_of(campaign), "the target's last stats")
     warning = warnings_of(campaign)["files-left"]
     assert ".cur_input.z" in warning["message"] and "CLOSUREX_FILES=rollback" in warning["cure"]
     assert not campaign.saved("crashes")
