@@ -42,7 +42,7 @@ def test_a_target_that_is_linked_here_against_that_glibc_keeps_seeded_deadlines(
                              f"--sysroot={system}", f"{libraries}/libpthread.so.0",
                              f"-Wl,-rpath={libraries},--dynamic-linker={libraries}/ld-2.31.so")
     done = subprocess.run([target], input=b"w", stdout=subprocess.PIPE, timeout=60,
-                          env={"CLOSUREX_SEED": "1"})
+                          env={"CLOSUREX_SEED": "1", "LD_LIBRARY_PATH": libraries})
     assert done.stdout.count(b"expired:1") == 15
 
 

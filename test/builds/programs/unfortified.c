@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define WITH_ARGUMENTS(call)                                                                       \
@@ -37,3 +38,11 @@ int __vsnprintf_chk(char *text, size_t size, int level, size_t room, const char 
 ssize_t __read_chk(int fd, void *bytes, size_t size, size_t room) { return read(fd, bytes, size); }
 
 int __open_2(const char *path, int flags) { return open(path, flags); }
+
+long __isoc23_strtol(const char *text, char **end, int base) { return strtol(text, end, base); }
+
+unsigned long __isoc23_strtoul(const char *text, char **end, int base) {
+  return strtoul(text, end, base);
+}
+
+int backtrace(void **frames, int most) { return 0; }
