@@ -153,7 +153,10 @@ def test_triage_tries_alone_and_then_warm(command, tmp_path):
                        "closurex_warm_up/2/1": b"b"}.items():
         (instance / name).parent.mkdir(parents=True, exist_ok=True)
         (instance / name).write_bytes(data)
-    triage = run_tool(tmp_path, paths.CLOSUREX, "triage", "out", "-o", "bundles", "--json")
+    # Without overlays, the sandbox has an empty /tmp.
+    library = ["--include", command[1]] if command[0] == paths.LOADER else []
+    triage = run_tool(tmp_path, paths.CLOSUREX, "triage", "out", "-o", "bundles", "--json",
+                      *library)
     bugs = {bug["frames"][0]["function"]: bug for bug in json.loads(triage.stdout)["bugs"]}
     assert {name: (bug["warm_up_inputs"], bug["reproduced"]) for name, bug in bugs.items()} == {
         "use_unbuilt": (0, 10), "use_twice": (1, 10)}
