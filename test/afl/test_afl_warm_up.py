@@ -146,6 +146,8 @@ def test_queue_entry_gets_a_cold_run(build, scripted):
 
 
 def test_triage_tries_alone_and_then_warm(command, tmp_path):
+    if command[0] == paths.LOADER:  # Without overlays, the sandbox sees no other folder in /tmp.
+        command = [paths.LOADER, shutil.copy(command[1], tmp_path)]
     instance = fuzz(tmp_path, command, seeds=[b"q"], execs=20,
                     env={"CLOSUREX_SNAPSHOT": "main"}).instance
     shutil.rmtree(instance / "crashes")
@@ -153,10 +155,7 @@ def test_triage_tries_alone_and_then_warm(command, tmp_path):
                        "closurex_warm_up/2/1": b"b"}.items():
         (instance / name).parent.mkdir(parents=True, exist_ok=True)
         (instance / name).write_bytes(data)
-    # Without overlays, the sandbox has an empty /tmp.
-    library = ["--include", command[1]] if command[0] == paths.LOADER else []
-    triage = run_tool(tmp_path, paths.CLOSUREX, "triage", "out", "-o", "bundles", "--json",
-                      *library)
+    triage = run_tool(tmp_path, paths.CLOSUREX, "triage", "out", "-o", "bundles", "--json")
     bugs = {bug["frames"][0]["function"]: bug for bug in json.loads(triage.stdout)["bugs"]}
     assert {name: (bug["warm_up_inputs"], bug["reproduced"]) for name, bug in bugs.items()} == {
         "use_unbuilt": (0, 10), "use_twice": (1, 10)}

@@ -55,7 +55,8 @@ def test_a_bundle_that_the_first_release_grouped_otherwise_is_the_same_bug(tmp_p
     assert last.startswith("same bug") and last.endswith("4bdd29e81a67ecff")
 
 
-@pytest.mark.parametrize("flags", ["-Cpanic=abort", "-g"], ids=["aborting", "unwinding"])
+@pytest.mark.parametrize("flags", ["-Cpanic=abort -Cforce-unwind-tables", "-g"],
+                         ids=["aborting", "unwinding"])
 def test_rust_panics(tmp_path, flags):
     if flags == "-g" and subprocess.check_output(["rustc", "-V"]).split()[1] < b"1.81":
         pytest.skip("before Rust 1.81, unwinding into C is undefined")
