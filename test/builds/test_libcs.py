@@ -33,8 +33,12 @@ def with_musl(request, tmp_path_factory):
     """Nothing in this command tells closurex-cc that the libc is another."""
     if not MUSL.is_dir():
         pytest.skip("musl-dev is not installed")
-    return build_twins(tmp_path_factory.mktemp("musl"), lambda cc: cc(
-        *WITH_MUSL, request.param, MAIN, COUNT, PROGRAMS / "unfortified.c", "-o", "program"))
+    folder = tmp_path_factory.mktemp("musl")
+    # It must count no edges, since the fork server itself calls it.
+    run("gcc", "-nostdinc", WITH_MUSL[-1], "-fPIC", "-c", PROGRAMS / "unfortified.c",
+        "-o", folder / "unfortified.o")
+    return build_twins(folder, lambda cc: cc(
+        *WITH_MUSL, request.param, MAIN, COUNT, folder / "unfortified.o", "-o", "program"))
 
 
 def test_with_musl_runs_are_right_and_forked_aloud(with_musl, tmp_path):
