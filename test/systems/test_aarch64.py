@@ -57,7 +57,7 @@ def test_cancellable_calls_are_hooked_in_a_newer_glibc():
               launcher=[MACHINE, *NEWEST]).check_passed()
 
 
-@pytest.mark.parametrize("machine", ["64k", "newest-cpu"])
+@pytest.mark.parametrize("machine", ["16k", "newest-cpu"])
 def test_daemons_files_and_triage(machine):
     run_suite("test/daemon/test_connect.py", "test/daemon/test_seed.py",
               "test/files/test_files_recovery.py", "test/triage/test_grouping.py", "-n0", "-k",
