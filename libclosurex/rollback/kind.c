@@ -169,7 +169,7 @@ static long open_claims(const struct cx_rollback *self) {
 static struct cx_outcome begin(void) {
   struct cx_rollback *self = cx_rollback();
   char path[512] = "";
-  void *room = cx_allocate(CX_LEDGER_SIZE, true);
+  void *room = cx_allocate(cx_page_up(CX_LEDGER_SIZE), true);
   self->shared = cx_allocate(cx_page_up(sizeof *self->shared), true);
   CX_TRY(cx_need_memory(room && self->shared));
   CX_TRY(cx_need("openat2", cx_undo_probe()));
